@@ -1,0 +1,33 @@
+import { describeObservation, type Observation } from './matrix';
+import type { FindingValues, Severity } from './rule';
+import { printable } from './text';
+
+export interface Finding {
+  readonly rule: string;
+  readonly severity: Severity;
+  /** The site's name, a resource address where there is no site, or `plan`. */
+  readonly subject: string;
+  readonly message: string;
+  readonly fix: string;
+  readonly values?: FindingValues;
+  readonly evidence?: readonly Observation[];
+  readonly address?: string;
+  readonly stack?: string;
+  readonly constructPath?: string;
+  /** Present when the policy accepts the finding, which then fails nothing. */
+  readonly acknowledged?: { readonly reason: string; readonly expires?: string };
+}
+
+export function isFailing(finding: Finding, failOn: Severity = 'error'): boolean {
+  return !finding.acknowledged && (finding.severity === 'error' || failOn === 'warning');
+}
+
+/** What every format says under a finding's heading, safe to print. */
+export function findingDetails({ message, evidence = [], fix, acknowledged }: Finding): string[] {
+  const until = acknowledged?.expires ? ` until ${acknowledged.expires}` : '';
+  return [
+    message,
+    ...evidence.slice(0, 3).map((row) => `evidence: ${describeObservation(row)}`),
+    acknowledged ? `acknowledged${until}: ${acknowledged.reason}` : `fix: ${fix}`,
+  ].map(printable);
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { refuse } from './errors';
+import type { Install } from './matrix';
+import type { Policy } from './policy';
+import { closedObject, describeProblem, explained, explainPin, oneOf, problemsIn, type Problem } from './problems';
+import { everyRule, type Catalog, type Pack } from './rule';
+import { count, printable, suggest } from './text';
+import { PIN_ADVICE, PIN_SHAPES, type PinName } from './versions';
+
+const words = (error: string) => z.string({ error }).regex(/\S/, { error });
+const whole = (least: number, error: string) => z.int({ error }).min(least, { error });
+const pin = (name: PinName) => z.string({ error: PIN_ADVICE[name] }).regex(PIN_SHAPES[name]);
+const date = z.iso.date({ error: 'write the date as "YYYY-MM-DD"' });
+const diskSizeGb = whole(1, 'give the disk size as a whole number of GB');
+
+export const observationSchema = closedObject({
+  softwareVersion: pin('softwareVersion'),
+  osVersion: pin('osVersion'),
+  diskSizeGb,
+  result: oneOf(['installs', 'fails']),
+  date,
+  source: words('say where this was seen'),
+  image: words('name the image that the node booted').optional(),
+});
+
+function packSchema({ options = {} }: Pack) {
+  const entries = Object.entries(options).map(
+    ([name, { pattern, advice }]) => [name, z.string({ error: advice }).regex(pattern).optional()] as const,
+  );
+  return closedObject(Object.fromEntries(entries)).optional();
+}
+
+export function policySchema(catalog: Catalog) {
+  const rules = everyRule(catalog);
+  const ids = rules.map((rule) => rule.id);
+  const severities = rules.map(({ id, locked, severity }) => {
+    const allowed = locked
+      ? z.literal(severity, { error: 'remove it: this rule cannot be lowered' })
+      : oneOf(['error', 'warning']);
+    return [id, allowed.optional()] as const;
+  });
+  const acknowledgement = closedObject({
+    rule: z.enum(ids, { error: ({ input }) => (typeof input === 'string' ? suggest(input, ids) : 'name a rule id') }),
+    subject: words('name the finding\'s subject: a site, a resource address or "plan"'),
+    reason: words('say why the finding is accepted'),
+    expires: date.describe('The last day on which it holds, in UTC.').optional(),
+    generation: whole(1, "give the site's generation as a whole number").optional(),
+  });
+  return closedObject({
+    $schema: words('give the path of the JSON Schema').optional(),
+    observations: z
+      .array(observationSchema, { error: 'use a list of observations' })
+      .describe('First installs that you have seen, added to the shipped matrix.')
+      .optional(),
+    acknowledge: z
+      .array(acknowledgement, { error: 'use a list of acknowledgements' })
+      .describe('Findings that you accept. They stay in the report.')
+      .optional(),
+    severity: closedObject(Object.fromEntries(severities)).describe('Severities by rule id.').optional(),
+    maxDisruptedSites: whole(0, 'use a whole number, 0 or more')
+      .describe('How many sites one plan may rebuild, delete or stop. Default: 1.')
+      .optional(),
+    packs: closedObject(Object.fromEntries(catalog.packs.map((pack) => [pack.name, packSchema(pack)])))
+      .describe('Opt-in rule packs.')
+      .optional(),
+  });
+}
+
+function refuseProblems(origin: string, problems: readonly Problem[]): void {
+  if (problems.length === 0) return;
+  const lines = problems.map((problem) => describeProblem(problem, '  '));
+  refuse([`${printable(origin)} has ${count(problems.length, 'problem')}:`, ...lines].join('\n'));
+}
+
+/** `origin` names the policy in errors. */
+export function parsePolicy(input: unknown, catalog: Catalog, origin = 'The policy'): Policy {
+  refuseProblems(origin, problemsIn(policySchema(catalog), input));
+  return input as Policy;
+}
+
+const installSchema = z.object(
+  {
+    softwareVersion: explained((value) => explainPin('softwareVersion', value)),
+    osVersion: explained((value) => explainPin('osVersion', value)),
+    diskSizeGb,
+  },
+  { error: 'pass { softwareVersion, osVersion, diskSizeGb }' },
+);
+
+export function parseInstall(input: unknown): Install {
+  refuseProblems('The install to assess', problemsIn(installSchema, input));
+  return input as Install;
+}
