@@ -1,0 +1,107 @@
+import { groupBy } from '../../core/collections';
+import { UNKNOWN, type Snapshot } from '../../core/snapshot';
+import { PIN_NAMES } from '../../core/versions';
+import { fleetOf, recordedPins } from './fleet';
+import type { Node, Site } from './model';
+import { describePin, readPins, type PinPair } from './sites';
+import { diskOf, sizeOf } from './vms';
+
+/** What a plan does to one site. */
+export interface SiteChange {
+  readonly site: string;
+  readonly change: 'create' | 'in place' | 'downtime' | 'upgrade pending' | 'rebuild' | 'delete';
+  readonly details: readonly string[];
+}
+
+type Effect = readonly [change: SiteChange['change'], detail?: string];
+
+/** A site is listed under the gravest thing that happens to it. */
+const GRAVEST_FIRST: readonly SiteChange['change'][] = [
+  'rebuild',
+  'delete',
+  'downtime',
+  'create',
+  'upgrade pending',
+  'in place',
+];
+
+export function pinEdits(before: PinPair, after: PinPair): string[] {
+  return PIN_NAMES.map((name) => [describePin(before[name]), describePin(after[name])])
+    .filter(([from, to]) => from !== to)
+    .map(([from, to]) => `${from} to ${to}`);
+}
+
+/** The edits that Terraform would send to the site itself. */
+export function sentPinEdits({ resource, pins }: Site): string[] {
+  return resource.action === 'update' ? pinEdits(readPins(resource, resource.before), pins) : [];
+}
+
+export function diskEdit({ resource }: Node): { from: number; to: number } | undefined {
+  if (resource.action !== 'update') return undefined;
+  const [from, to] = [diskOf(resource, resource.before), diskOf(resource, resource.after)];
+  return typeof from === 'number' && typeof to === 'number' ? { from, to } : undefined;
+}
+
+/** The in-place edits for which Azure stops the VM. */
+export function stoppingEdits(node: Node): string[] {
+  const { resource } = node;
+  if (resource.action !== 'update') return [];
+  const edits: string[] = [];
+  const disk = diskEdit(node);
+  if (disk && disk.to > disk.from) edits.push(`the disk grows from ${disk.from} to ${disk.to} GB`);
+  const from = sizeOf(resource, resource.before);
+  const to = sizeOf(resource, resource.after);
+  if (typeof from === 'string' && to === UNKNOWN) edits.push(`the VM may be resized from ${from}`);
+  if (typeof from === 'string' && typeof to === 'string' && from.toLowerCase() !== to.toLowerCase()) {
+    edits.push(`the VM is resized from ${from} to ${to}`);
+  }
+  return edits;
+}
+
+function siteEffects(site: Site): Effect[] {
+  const { resource, record } = site;
+  if (resource.action === 'create') return [[resource.lost ? 'rebuild' : 'create']];
+  if (resource.action === 'replace') return [['rebuild']];
+  if (resource.action === 'delete') return [['delete']];
+  if (resource.action === 'update') return [['in place', 'the site is updated']];
+  if (record?.action !== 'update') return [];
+  const edits = pinEdits(recordedPins(record.before), site.pins);
+  return edits.length > 0 ? edits.map((edit) => ['upgrade pending', edit]) : [['in place', 'only its record changes']];
+}
+
+function nodeEffects(node: Node): Effect[] {
+  const siteAction = node.site?.resource.action;
+  const siteStays = siteAction === 'keep' || siteAction === 'update';
+  switch (node.resource.action) {
+    case 'create':
+      return siteAction && !siteStays ? [] : [siteStays ? ['in place', 'a VM is added'] : ['create']];
+    case 'replace':
+      return [['rebuild', siteStays ? 'a VM is replaced, but not its site' : undefined]];
+    case 'delete':
+      return siteAction && !siteStays ? [] : [siteStays ? ['downtime', 'a VM is deleted'] : ['delete']];
+    case 'update':
+      return [['in place'], ...stoppingEdits(node).map((edit): Effect => ['downtime', edit])];
+    default:
+      return [];
+  }
+}
+
+export function siteChanges(snapshot: Snapshot): SiteChange[] {
+  const { sites, nodes } = fleetOf(snapshot);
+  const effects = [
+    ...sites.flatMap((site) => siteEffects(site).map((effect) => ({ subject: site.subject, effect }))),
+    ...nodes.flatMap((node) => nodeEffects(node).map((effect) => ({ subject: node.subject, effect }))),
+  ];
+  return Array.from(
+    groupBy(effects, ({ subject }) => subject),
+    ([site, group]) => {
+      const kinds = new Set(group.map(({ effect }) => effect[0]));
+      if (kinds.has('delete') && kinds.has('create')) kinds.add('rebuild');
+      const change = GRAVEST_FIRST.find((kind) => kinds.has(kind)) ?? 'in place';
+      const details = group.flatMap(({ effect: [kind, detail] }) =>
+        detail && kind === 'upgrade pending' && change !== kind ? `upgrade pending, ${detail}` : (detail ?? []),
+      );
+      return { site, change, details: [...new Set(details)] };
+    },
+  );
+}

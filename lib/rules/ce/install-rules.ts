@@ -1,0 +1,182 @@
+import { defaultDiskGb, describeImage, imageSizeGb, knownVmSize, VENDOR_MINIMUM } from '../../core/azure';
+import { assessInstall, boundsOf, DISK_FLOOR_GB } from '../../core/matrix';
+import type { ResolvedPolicy } from '../../core/policy';
+import type { Rule, Violation } from '../../core/rule';
+import { isNew, UNKNOWN, type Snapshot } from '../../core/snapshot';
+import { describePair } from '../../core/versions';
+import { fleetOf } from './fleet';
+import { latest, pinsOf, staying, type Node } from './model';
+import { exactPins } from './sites';
+import { about, atNextRebuild } from './violations';
+import { sizeOf } from './vms';
+
+function nodesOf(snapshot: Snapshot): Node[] {
+  return staying(fleetOf(snapshot).nodes);
+}
+
+function effectiveDiskGb({ diskSizeGb, image }: Node): number | undefined {
+  return diskSizeGb === UNKNOWN ? undefined : (diskSizeGb ?? defaultDiskGb(image));
+}
+
+function willInstall({ resource, site }: Node): boolean {
+  return isNew(resource) || (site !== undefined && isNew(site.resource));
+}
+
+/** Nothing where a pin or the disk is not known; other rules report that. */
+function assessNode(node: Node, { observations }: ResolvedPolicy) {
+  const pair = pinsOf(node);
+  const pins = pair && exactPins(pair);
+  const diskSizeGb = effectiveDiskGb(node);
+  if (!pins || diskSizeGb === undefined) return undefined;
+  const values = { ...pins, diskSizeGb };
+  return { values, ...assessInstall(values, observations) };
+}
+
+function acknowledgeable({ site, resource }: Node): Violation['acknowledgeable'] {
+  const { action } = site?.resource ?? resource;
+  if (action === 'declare') return 'for-generation';
+  return action === 'create' || action === 'replace' ? 'never' : 'always';
+}
+
+export const knownFailure: Rule = {
+  id: 'ce/known-failure',
+  severity: 'error',
+  locked: true,
+  fires: 'The matrix says that this pair fails on this disk. A warning for a site that already exists.',
+  why:
+    'A failed first install does not retry: the site is stuck until it is rebuilt. No policy can lower this rule, or ' +
+    "acknowledge it in a plan that creates the site. At synth, an acknowledgement must name the site's `generation`.",
+  fix: 'use a larger disk, or another pair',
+  *check(snapshot, policy) {
+    for (const node of nodesOf(snapshot)) {
+      const assessment = assessNode(node, policy);
+      if (assessment?.verdict !== 'fails') continue;
+      const { summary, advice, values, evidence } = assessment;
+      const unset = node.diskSizeGb === undefined ? ', which is what this image gets when the size is unset' : '';
+      yield atNextRebuild(willInstall(node), {
+        ...about(node),
+        message: summary + unset,
+        fix: advice,
+        values,
+        evidence,
+        acknowledgeable: acknowledgeable(node),
+      });
+    }
+  },
+};
+
+export const diskHeadroom: Rule = {
+  id: 'ce/disk-headroom',
+  severity: 'error',
+  fires:
+    'The disk size is unset, under 40 GB, or less than 25% above the largest disk on which the pair failed. ' +
+    'A warning for a site that already exists.',
+  why: 'The failing pair installs with about 2 GB to spare on 33 GB, which one larger release would use up.',
+  fix: `set the OS disk to at least ${VENDOR_MINIMUM.diskSizeGb} GB, F5's minimum`,
+  *check(snapshot, policy) {
+    for (const node of nodesOf(snapshot)) {
+      const { diskSizeGb } = node;
+      const assessment = assessNode(node, policy);
+      const minimumDiskSizeGb = assessment?.minimumDiskSizeGb ?? DISK_FLOOR_GB;
+      if (diskSizeGb === UNKNOWN || (diskSizeGb !== undefined && diskSizeGb >= minimumDiskSizeGb)) continue;
+      const fallback = defaultDiskGb(node.image);
+      yield atNextRebuild(willInstall(node), {
+        ...about(node),
+        message:
+          diskSizeGb === undefined
+            ? `the disk size is unset, so the VM gets its image's own ${fallback ? `${fallback} GB` : 'size'}`
+            : `a ${diskSizeGb} GB disk lacks headroom: the least is ${minimumDiskSizeGb} GB`,
+        fix: assessment?.advice,
+        values: { ...assessment?.values, diskSizeGb: diskSizeGb ?? null, minimumDiskSizeGb },
+        // A disk that fails always lacks headroom too; accepting the one accepts the other.
+        coveredBy: assessment?.verdict === 'fails' && acknowledgeable(node) !== 'never' ? knownFailure.id : undefined,
+      });
+    }
+  },
+};
+
+export const imageDisk: Rule = {
+  id: 'ce/image-disk',
+  severity: 'error',
+  fires: 'The disk is smaller than its image is known to be.',
+  why: 'Azure refuses to create the VM, after the site and its token exist.',
+  fix: 'make the disk at least as large as the image',
+  *check(snapshot) {
+    for (const node of nodesOf(snapshot)) {
+      const { diskSizeGb, image } = node;
+      const imageGb = imageSizeGb(image);
+      if (typeof diskSizeGb !== 'number' || imageGb === undefined || diskSizeGb >= imageGb) continue;
+      yield {
+        ...about(node),
+        message: `a ${diskSizeGb} GB disk is smaller than image ${describeImage(image)}, which is ${imageGb} GB`,
+        fix: `use a disk of at least ${Math.max(imageGb, VENDOR_MINIMUM.diskSizeGb)} GB`,
+        values: { diskSizeGb, imageSizeGb: imageGb },
+      };
+    }
+  },
+};
+
+export const untested: Rule = {
+  id: 'ce/untested',
+  severity: 'warning',
+  fires: 'The matrix has no answer for this pair on this disk, or a site has no VM here whose disk could be checked.',
+  why: 'Nothing is inferred across versions, and a first install that fails costs a rebuild.',
+  fix: 'try the pair on a disposable site, then add the result to the policy with "ce-fleet record"',
+  *check(snapshot, policy) {
+    for (const node of nodesOf(snapshot)) {
+      const assessment = assessNode(node, policy);
+      if (assessment?.verdict !== 'untested') continue;
+      yield { ...about(node), message: assessment.summary, values: assessment.values, evidence: assessment.evidence };
+    }
+    for (const site of staying(fleetOf(snapshot).sites)) {
+      const pins = exactPins(site.pins);
+      if (!pins || staying(site.nodes).length > 0) continue;
+      yield {
+        ...about(site),
+        message: `no VM here is joined to this site, so ${describePair(pins)} was not checked against a disk`,
+        fix: 'tag its VMs with f5xc-ce-site = <site name>, or ask "ce-fleet assess" about their disk',
+        values: { ...pins },
+        evidence: boundsOf(pins, policy.observations).failures,
+      };
+    }
+  },
+};
+
+export const vendorMinimum: Rule = {
+  id: 'ce/vendor-minimum',
+  severity: 'warning',
+  fires: "The disk is under F5's 80 GB, or the VM size is known to be under 8 vCPU and 32 GB.",
+  why: 'Smaller nodes have been seen to install, but they are below what F5 asks for.',
+  fix: 'use an 80 GB disk or larger, on Standard_D8_v4 or larger',
+  *check(snapshot): Iterable<Violation> {
+    const { diskSizeGb: leastGb, cpus, memoryGb } = VENDOR_MINIMUM;
+    for (const node of nodesOf(snapshot)) {
+      const diskSizeGb = effectiveDiskGb(node);
+      if (diskSizeGb !== undefined && diskSizeGb < leastGb) {
+        const message = `a ${diskSizeGb} GB disk is under F5's minimum of ${leastGb} GB`;
+        yield { ...about(node), message, fix: `use a disk of at least ${leastGb} GB`, values: { diskSizeGb } };
+      }
+      const vmSize = sizeOf(node.resource, latest(node.resource));
+      const size = typeof vmSize === 'string' && knownVmSize(vmSize);
+      if (size && (size.cpus < cpus || size.memoryGb < memoryGb)) {
+        const message = `${vmSize} has ${size.cpus} vCPU and ${size.memoryGb} GB, under F5's minimum of ${cpus} and ${memoryGb}`;
+        yield { ...about(node), message, fix: 'use Standard_D8_v4 or larger', values: { vmSize } };
+      }
+    }
+  },
+};
+
+export const floatingImage: Rule = {
+  id: 'ce/floating-image',
+  severity: 'warning',
+  fires: 'The image version is `latest`.',
+  why: 'The image is a third input beside the two pins. It moves on its own, and a newer one may need a larger disk.',
+  fix: 'name an exact image version',
+  *check(snapshot) {
+    for (const node of nodesOf(snapshot)) {
+      if (node.image.version?.toLowerCase() !== 'latest') continue;
+      const message = `image ${describeImage(node.image)} moves even when both pins are set`;
+      yield { ...about(node), message, values: { imageVersion: node.image.version } };
+    }
+  },
+};

@@ -1,0 +1,100 @@
+import type { Rule, Violation } from '../../core/rule';
+import { isNew, UNKNOWN, type Resource, type Snapshot } from '../../core/snapshot';
+import { describePair, PIN_NAMES, samePins, type PinName } from '../../core/versions';
+import { fleetOf } from './fleet';
+import { pinsOf, staying } from './model';
+import { exactPins, type PinPair } from './sites';
+import { about, atNextRebuild } from './violations';
+
+const LABELS: Record<PinName, string> = { softwareVersion: 'software version', osVersion: 'OS version' };
+
+interface PinHolder {
+  readonly resource: Resource;
+  readonly subject: string;
+  readonly generation: number;
+  readonly pins: PinPair;
+}
+
+/** Sites, and nodes that speak for a site that is managed elsewhere. */
+function pinHolders(snapshot: Snapshot): PinHolder[] {
+  const { sites, nodes } = fleetOf(snapshot);
+  const alone = nodes.flatMap((node) => (!node.site && node.taggedPins ? { ...node, pins: node.taggedPins } : []));
+  return staying<PinHolder>([...sites, ...alone]);
+}
+
+export const unpinned: Rule = {
+  id: 'ce/unpinned',
+  severity: 'error',
+  fires:
+    'Either pin is absent, empty, or overruled by a `default_*_version` marker. A warning for a site that already exists.',
+  why: 'The server fills each empty field with the newest version on offer, so the same code installs another pair on another day.',
+  fix: 'pin both the software build and the OS version, and remove any default_sw_version or default_os_version',
+  *check(snapshot) {
+    for (const holder of pinHolders(snapshot)) {
+      const reasons = PIN_NAMES.flatMap((name) => {
+        const pin = holder.pins[name];
+        return typeof pin === 'object' ? `the ${LABELS[name]} ${pin.unpinned}` : [];
+      });
+      if (reasons.length === 0) continue;
+      const message = `${reasons.join(' and ')}, so the server chooses what to install`;
+      const values = Object.fromEntries(
+        PIN_NAMES.map((name) => [name, typeof holder.pins[name] === 'string' ? holder.pins[name] : null]),
+      );
+      yield atNextRebuild(isNew(holder.resource), { ...about(holder), message, values });
+    }
+  },
+};
+
+export const unknownValue: Rule = {
+  id: 'ce/unknown-value',
+  severity: 'error',
+  fires: 'A pin or the disk size is not known yet.',
+  why: 'A value that arrives during apply cannot be held against the matrix, and by then the install has begun.',
+  fix: 'write the value as a literal, or in a plan take it from an input variable that is not null',
+  *check(snapshot): Iterable<Violation> {
+    for (const holder of pinHolders(snapshot)) {
+      const unknown = PIN_NAMES.filter((name) => holder.pins[name] === UNKNOWN).map((name) => `the ${LABELS[name]}`);
+      if (unknown.length > 0)
+        yield { ...about(holder), message: `${unknown.join(' and ')} cannot be checked: not known yet` };
+    }
+    for (const node of staying(fleetOf(snapshot).nodes)) {
+      if (node.diskSizeGb === UNKNOWN)
+        yield { ...about(node), message: 'the disk size cannot be checked: not known yet' };
+    }
+  },
+};
+
+export const pinMismatch: Rule = {
+  id: 'ce/pin-mismatch',
+  severity: 'error',
+  fires: "A node's tags name other pins than its site does.",
+  why: 'A node installs what its site names. Its disk was chosen for a pair that it will not get.',
+  fix: 'give the node and its site the same pins, through props rather than overrides',
+  *check(snapshot) {
+    for (const node of staying(fleetOf(snapshot).nodes)) {
+      const own = node.taggedPins && exactPins(node.taggedPins);
+      const site = node.site && exactPins(node.site.pins);
+      if (!own || !site || samePins(own, site)) continue;
+      yield {
+        ...about(node),
+        message: `a node says ${describePair(own)}, but its site says ${describePair(site)}`,
+        values: { ...site, nodeSoftwareVersion: own.softwareVersion, nodeOsVersion: own.osVersion },
+      };
+    }
+  },
+};
+
+export const unlinkedNode: Rule = {
+  id: 'ce/unlinked-node',
+  severity: 'warning',
+  fires: "A Customer Edge VM's site cannot be told.",
+  why: 'Without its site, the versions that it installs are unknown. Only its disk, size and image are checked.',
+  fix: 'tag the VM with f5xc-ce-site = <site name>; for a site managed elsewhere, add f5xc-ce-software-version and f5xc-ce-os-version',
+  *check(snapshot) {
+    for (const node of staying(fleetOf(snapshot).nodes)) {
+      if (pinsOf(node)) continue;
+      const cause = node.siteName ? `site ${node.siteName} is not in this input` : "this VM's site cannot be told";
+      yield { ...about(node), message: `${cause}, so its versions were not checked` };
+    }
+  },
+};

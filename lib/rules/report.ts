@@ -1,0 +1,47 @@
+import { judge, unusedFinding } from '../core/engine';
+import { isFailing, type Finding } from '../core/findings';
+import { resolvePolicy, type Policy } from '../core/policy';
+import type { Catalog } from '../core/rule';
+import type { Snapshot } from '../core/snapshot';
+import { siteChanges, type SiteChange } from './ce/changes';
+import { fleetOf } from './ce/fleet';
+
+export interface Report {
+  /** What was checked. */
+  readonly input: Snapshot['kind'];
+  readonly findings: readonly Finding[];
+  /** For a plan, one entry for each site that it touches. */
+  readonly changes: readonly SiteChange[];
+  /** What could not be checked, or that there was nothing to check. */
+  readonly notes: readonly string[];
+  /** Errors and warnings do not count acknowledged findings. */
+  readonly summary: {
+    readonly sites: number;
+    readonly nodes: number;
+    readonly errors: number;
+    readonly warnings: number;
+    readonly acknowledged: number;
+  };
+}
+
+export function reportOn(snapshot: Snapshot, catalog: Catalog, policy: Policy): Report {
+  const judgement = judge(snapshot, catalog, resolvePolicy(policy));
+  const findings = [...judgement.findings, ...judgement.unused.map(unusedFinding)];
+  const { sites, nodes } = fleetOf(snapshot);
+  const errors = findings.filter((finding) => isFailing(finding)).length;
+  const acknowledged = findings.filter((finding) => finding.acknowledged).length;
+  const nothing = sites.length + nodes.length === 0 ? [`No Customer Edge resources in this ${snapshot.kind}.`] : [];
+  return {
+    input: snapshot.kind,
+    findings,
+    changes: siteChanges(snapshot),
+    notes: [...nothing, ...snapshot.notes],
+    summary: {
+      sites: sites.length,
+      nodes: nodes.length,
+      errors,
+      warnings: findings.length - errors - acknowledged,
+      acknowledged,
+    },
+  };
+}

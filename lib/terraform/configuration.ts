@@ -1,0 +1,116 @@
+import { isRecord, recordOf } from '../core/collections';
+import { textAt, UNKNOWN, valueAt, type Resource, type Snapshot, type Value } from '../core/snapshot';
+import { listed } from '../core/text';
+
+const EXPRESSION = /(?<!\$)\$\{|(?<!%)%\{/;
+const REFERENCE = /(?<![\w.-])(?:data\.)?[a-z]\w*\.[A-Za-z_][\w-]*/g;
+
+/** Terraform JSON may write any level as an object or as a list of objects. */
+function entriesOf(level: unknown): [string, unknown][] {
+  return [level].flat().flatMap((part) => Object.entries(recordOf(part)).filter(([key]) => key !== '//'));
+}
+
+function unescaped(text: string): string {
+  return text.replace(/([$%])\1\{/g, '$1{');
+}
+
+function evaluate(json: unknown): Value {
+  if (typeof json === 'string') {
+    if (!json.includes('{')) return json;
+    return EXPRESSION.test(json) ? UNKNOWN : unescaped(json);
+  }
+  if (Array.isArray(json)) return json.map(evaluate);
+  if (!isRecord(json)) return json as Value;
+  // addOverride('os_disk.0.disk_size_gb') adds a key "0". Judge what was meant.
+  const body = isRecord(json[0]) ? { ...json, ...json[0] } : json;
+  const values: Record<string, Value> = {};
+  for (const key of Object.keys(body)) if (key !== '__proto__') values[unescaped(key)] = evaluate(body[key]);
+  if (typeof body.dynamic === 'object') for (const [block] of entriesOf(body.dynamic)) values[block] = UNKNOWN;
+  return values;
+}
+
+interface Stack {
+  readonly name?: string;
+  readonly resources: Map<string, Resource>;
+  readonly locals: Map<string, unknown>;
+}
+
+class DeclaredResource implements Resource {
+  readonly action = 'declare';
+  readonly before = undefined;
+  #after: Value;
+  readonly #body: Record<string, unknown>;
+  readonly #stack: Stack;
+
+  constructor(
+    readonly address: string,
+    readonly type: string,
+    readonly mode: Resource['mode'],
+    body: Record<string, unknown>,
+    stack: Stack,
+  ) {
+    this.#body = body;
+    this.#stack = stack;
+  }
+
+  get after(): Value {
+    return (this.#after ??= evaluate({ ...this.#body, '//': undefined, lifecycle: undefined }));
+  }
+
+  get stack(): string | undefined {
+    return this.#stack.name;
+  }
+
+  get constructPath(): string | undefined {
+    return textAt(this.#body as Value, '//', 'metadata', 'path');
+  }
+
+  omits(...path: string[]): boolean {
+    return valueAt(this.after, ...path) === undefined;
+  }
+
+  references(...path: string[]): Resource[] {
+    const found = new Set<Resource>();
+    const sources = new Set<unknown>([valueAt(this.#body as Value, ...path)]);
+    for (const source of sources) {
+      const text = JSON.stringify(source ?? null);
+      for (const [name] of EXPRESSION.test(text) ? text.matchAll(REFERENCE) : []) {
+        const resource = this.#stack.resources.get(name);
+        if (resource) found.add(resource);
+        else if (this.#stack.locals.has(name)) sources.add(this.#stack.locals.get(name));
+      }
+    }
+    return [...found];
+  }
+}
+
+function declare(json: Record<string, unknown>): Resource[] {
+  const stack: Stack = {
+    name: textAt(json as Value, '//', 'metadata', 'stackName'),
+    resources: new Map(),
+    locals: new Map(entriesOf(json.locals).map(([name, value]) => [`local.${name}`, value])),
+  };
+  for (const mode of ['managed', 'data'] as const) {
+    for (const [type, named] of entriesOf(mode === 'data' ? json.data : json.resource)) {
+      for (const [name, blocks] of entriesOf(named)) {
+        const body = recordOf(Array.isArray(blocks) ? blocks[0] : blocks);
+        const address = `${mode === 'data' ? 'data.' : ''}${type}.${name}`;
+        if (body.count !== 0) stack.resources.set(address, new DeclaredResource(address, type, mode, body, stack));
+      }
+    }
+  }
+  return [...stack.resources.values()];
+}
+
+/** Reads the `cdk.tf.json` of one or more stacks. */
+export function readConfiguration(stacks: readonly Record<string, unknown>[]): Snapshot {
+  const modules = stacks.flatMap((json) => entriesOf(json.module).map(([name]) => name));
+  return {
+    kind: 'configuration',
+    resources: stacks.flatMap(declare),
+    notes:
+      modules.length > 0
+        ? [`Modules are not expanded before a plan, so these were not checked: ${listed(modules)}.`]
+        : [],
+  };
+}

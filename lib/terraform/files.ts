@@ -1,0 +1,82 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { CeError, messageOf, refuse } from '../core/errors';
+import { printable } from '../core/text';
+
+const MEGABYTE = 1024 * 1024;
+export const MAX_INPUT_BYTES = 400 * MEGABYTE;
+
+const READ_ERRORS: Record<string, string> = {
+  ENOENT: 'does not exist. Check the path.',
+  EACCES: 'cannot be read: permission denied.',
+  EISDIR: 'is a folder, not a file.',
+};
+
+function refuseTooLarge(): never {
+  return refuse(`is larger than the limit of ${MAX_INPUT_BYTES / MEGABYTE} MB. Split the fleet over several stacks.`);
+}
+
+function readChunk(descriptor: number, size: number): Buffer {
+  const chunk = Buffer.allocUnsafe(size);
+  for (;;) {
+    try {
+      return chunk.subarray(0, readSync(descriptor, chunk));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === 'EOF') return Buffer.alloc(0);
+      if (code !== 'EAGAIN') throw error;
+      // A non-blocking pipe whose writer is still at work.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+}
+
+function readAll(descriptor: number): Buffer {
+  const { size } = fstatSync(descriptor);
+  if (size > MAX_INPUT_BYTES) refuseTooLarge();
+  const chunks: Buffer[] = [];
+  for (let total = 0; ;) {
+    const chunk = readChunk(descriptor, Math.max(size - total, 64 * 1024));
+    if (chunk.length === 0) return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
+    chunks.push(chunk);
+    total += chunk.length;
+    if (total > MAX_INPUT_BYTES) refuseTooLarge();
+  }
+}
+
+function decode(bytes: Buffer): string {
+  const [first, second, third, fourth] = bytes;
+  if (bytes.subarray(0, 4).toString('latin1') === 'PK\x03\x04') {
+    refuse('is a binary plan. Convert it first: terraform show -json PLANFILE > plan.json');
+  }
+  if ((first === 0 && second === 0) || (third === 0 && fourth === 0)) {
+    refuse('is binary or UTF-32. Save it as UTF-8 or UTF-16 text.');
+  }
+  // Windows PowerShell's ">" writes UTF-16. JSON starts with ASCII, so a zero byte tells even without a mark.
+  if ((first === 0xff && second === 0xfe) || second === 0) return new TextDecoder('utf-16le').decode(bytes);
+  if ((first === 0xfe && second === 0xff) || first === 0) return new TextDecoder('utf-16be').decode(bytes);
+  return bytes.toString('utf8', first === 0xef && second === 0xbb && third === 0xbf ? 3 : 0);
+}
+
+/** Reads a file, or standard input for `-`, in whichever Unicode form it was saved. Errors continue its name. */
+export function readText(path: string): string {
+  let descriptor = 0;
+  try {
+    if (path !== '-') descriptor = openSync(path, 'r');
+    return decode(readAll(descriptor));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    return refuse(code ? (READ_ERRORS[code] ?? `cannot be read (${code}).`) : messageOf(error));
+  } finally {
+    if (descriptor !== 0) closeSync(descriptor);
+  }
+}
+
+/** Runs a reader whose errors continue a sentence, and starts that sentence with the file's name. */
+export function naming<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof CeError)) throw error;
+    return refuse(`${path === '-' ? 'Standard input' : printable(path)} ${error.message}`);
+  }
+}

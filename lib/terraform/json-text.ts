@@ -1,0 +1,75 @@
+import { refuse } from '../core/errors';
+
+export const MAX_NESTING = 200;
+export const SAVE_A_PLAN = 'terraform plan -out tfplan && terraform show -json tfplan > plan.json';
+
+/** What CI wrappers print around a command's output: `[command]...`, `::debug::...`, `##[section]...`. */
+const WRAPPER_LINE = /\s*(?:\[command\]|::[\w-]+[: ]|##(?:vso)?\[)[^\r\n]*/y;
+const BLANK = /\s*/y;
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+
+function skipWrapper(text: string, from: number): number {
+  let at = from;
+  for (WRAPPER_LINE.lastIndex = at; WRAPPER_LINE.test(text);) at = WRAPPER_LINE.lastIndex;
+  BLANK.lastIndex = at;
+  BLANK.test(text);
+  return BLANK.lastIndex;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+/** Finds where the object at `start` ends, or -1. It refuses deep nesting before a parser spends memory on it. */
+export function endOfObject(text: string, start: number): number {
+  let depth = 0;
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === 0x7b || code === 0x5b) {
+      if (++depth > MAX_NESTING) refuse(`is nested deeper than the limit of ${MAX_NESTING} levels. Check the path.`);
+    } else if ((code === 0x7d || code === 0x5d) && --depth === 0) return at + 1;
+  }
+  return -1;
+}
+
+export function placeOf(text: string, offset: number): string {
+  let line = 1;
+  let lineStart = 0;
+  for (let at = text.indexOf('\n'); at !== -1 && at < offset; at = text.indexOf('\n', at + 1)) {
+    line++;
+    lineStart = at + 1;
+  }
+  return `line ${line}, column ${offset - lineStart + 1}`;
+}
+
+/** Parses the one JSON object in a command's saved output. Plans hold secrets, so no error quotes the text. */
+export function parseOutput(text: string): Record<string, unknown> {
+  const start = skipWrapper(text, 0);
+  if (start === text.length) refuse(`is empty. The command that wrote it may have failed. Run: ${SAVE_A_PLAN}`);
+  if (text[start] !== '{') {
+    refuse(`is not Terraform's JSON: no object starts at ${placeOf(text, start)}. Run: ${SAVE_A_PLAN}`);
+  }
+  const end = endOfObject(text, start);
+  if (end === -1) refuse(`is cut short: its JSON never ends. Save it again: ${SAVE_A_PLAN}`);
+
+  let json: Record<string, unknown>;
+  try {
+    json = JSON.parse(text.slice(start, end)) as Record<string, unknown>;
+  } catch (error) {
+    const position = /at position (\d+)/.exec(String(error))?.[1];
+    const place = position === undefined ? '' : ` at ${placeOf(text, start + Number(position))}`;
+    return refuse(`is not valid JSON${place}. Save it again, unedited: ${SAVE_A_PLAN}`);
+  }
+  if ('@level' in json) refuse(`is the log that "terraform plan -json" streams, not a plan. Run: ${SAVE_A_PLAN}`);
+  const rest = skipWrapper(text, end);
+  if (rest < text.length) refuse(`goes on after its JSON, at ${placeOf(text, rest)}. Save one document to a file.`);
+  return json;
+}

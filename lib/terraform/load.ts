@@ -1,0 +1,93 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isRecord, recordOf } from '../core/collections';
+import { refuse } from '../core/errors';
+import type { Snapshot } from '../core/snapshot';
+import { printable, show } from '../core/text';
+import { readConfiguration } from './configuration';
+import { naming, readText } from './files';
+import { parseOutput, SAVE_A_PLAN } from './json-text';
+import { readPlan } from './plan';
+import { readState } from './state';
+
+type Json = Record<string, unknown>;
+
+const STACK_FILE = 'cdk.tf.json';
+const TOP_LEVEL_BLOCKS = new Set(
+  '// terraform provider resource data module variable output locals moved import removed check ephemeral action'.split(
+    ' ',
+  ),
+);
+
+function isConfiguration(json: Json): boolean {
+  const hasBlocks = ['terraform', 'provider', 'resource', 'module'].some(
+    (key) => typeof json[key] === 'object' && json[key],
+  );
+  return hasBlocks && Object.keys(json).every((key) => TOP_LEVEL_BLOCKS.has(key));
+}
+
+/** Tells synthesized JSON, a plan and state apart, and refuses anything else. Errors continue the input's name. */
+export function snapshotOf(json: Json): Snapshot {
+  if (isConfiguration(json)) return readConfiguration([json]);
+  if ('lineage' in json && 'serial' in json) {
+    refuse('is a raw state file. Convert it first: terraform show -json > state.json');
+  }
+  const version = json.format_version;
+  if (typeof version === 'string') {
+    // Terraform 1.0 and earlier wrote 0.1 and 0.2, with the same layout as 1.x.
+    if (!/^(1\.\d+|0\.[12])$/.test(version)) {
+      refuse(`has format version ${show(version)}, and this release reads 1.x. Upgrade cdktf-f5xc-ce.`);
+    }
+    if ('resource_changes' in json || 'planned_values' in json || 'errored' in json) return readPlan(json);
+    if (isRecord(recordOf(json.values).root_module)) return readState(json);
+    if (Object.keys(json).every((key) => key.endsWith('_version'))) {
+      refuse(`is an empty state, which "terraform show -json" prints when it is given no plan. Run: ${SAVE_A_PLAN}`);
+    }
+  }
+  return refuse(`is JSON, but not a plan, state or ${STACK_FILE}. Run "cdktf synth", or: ${SAVE_A_PLAN}`);
+}
+
+function readJson(path: string): Json {
+  return naming(path, () => parseOutput(readText(path)));
+}
+
+function stackFiles(folder: string): string[] {
+  if (existsSync(join(folder, STACK_FILE))) return [join(folder, STACK_FILE)];
+  const stacks = join(folder, 'stacks');
+  const manifest = join(folder, 'manifest.json');
+  // The manifest knows which folders are left over from stacks that no longer exist.
+  const names = existsSync(manifest)
+    ? Object.keys(recordOf(readJson(manifest).stacks))
+    : isFolder(stacks)
+      ? readdirSync(stacks).filter((name) => isFolder(join(stacks, name)))
+      : [];
+  if (names.length === 0)
+    refuse(`${printable(folder)} holds no stacks. Run "cdktf synth", or name a plan's JSON file.`);
+  return names.sort().map((name) => join(stacks, name, STACK_FILE));
+}
+
+function readStack(path: string): Json {
+  if (existsSync(path.replace(/\.json$/, ''))) {
+    refuse(
+      `${printable(path.replace(/\.json$/, ''))} is HCL, which cannot be checked. Delete it, and synthesize without --hcl.`,
+    );
+  }
+  const json = readJson(path);
+  return isConfiguration(json) ? json : refuse(`${printable(path)} is not a stack. Run "cdktf synth" again.`);
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** Reads a `cdktf.out` folder, a JSON file, or standard input for `-`. */
+export function loadSnapshot(path: string): Snapshot {
+  if (path !== '-' && isFolder(path)) return readConfiguration(stackFiles(path).map(readStack));
+  if (path === 'cdktf.out') refuse('cdktf.out does not exist. Run "cdktf synth" first, or name a plan\'s JSON file.');
+  const json = readJson(path);
+  return naming(path, () => snapshotOf(json));
+}

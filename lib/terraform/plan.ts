@@ -1,0 +1,114 @@
+import { isRecord, listOf, recordOf } from '../core/collections';
+import { refuse } from '../core/errors';
+import { UNKNOWN, type Action, type Resource, type Snapshot, type Value } from '../core/snapshot';
+import { show } from '../core/text';
+import { damaged, instanceFrom, instancesIn, listAt, type Instance } from './instances';
+import { ModuleGraph } from './module-graph';
+
+/** `forget` takes a resource out of state and leaves it running, so there is nothing to judge. */
+const ACTIONS = new Map<string, Action | 'forget'>([
+  ['no-op', 'keep'],
+  ['read', 'keep'],
+  ['create', 'create'],
+  ['update', 'update'],
+  ['delete', 'delete'],
+  ['delete,create', 'replace'],
+  ['create,delete', 'replace'],
+  ['create,forget', 'replace'],
+  ['forget,create', 'replace'],
+  ['forget', 'forget'],
+]);
+
+function actionOf({ address, json }: Instance): Action | 'forget' {
+  const actions = listOf(recordOf(json.change).actions).filter((action) => typeof action === 'string');
+  return ACTIONS.get(actions.join()) ?? damaged(`${show(address)} has no action that this release knows`);
+}
+
+function withUnknowns(value: unknown, unknown: unknown): Value {
+  if (unknown === true) return UNKNOWN;
+  if (Array.isArray(unknown) && Array.isArray(value)) return value.map((item, at) => withUnknowns(item, unknown[at]));
+  if (!isRecord(unknown) || !isRecord(value)) return value as Value;
+  const merged = { ...value };
+  for (const key of Object.keys(unknown)) merged[key] = withUnknowns(value[key], unknown[key]);
+  return merged as Value;
+}
+
+class PlannedResource implements Resource {
+  readonly address: string;
+  readonly type: string;
+  readonly mode: Resource['mode'];
+  #after: Value;
+  readonly #change: Record<string, unknown>;
+  readonly #graph: () => ModuleGraph;
+
+  constructor(
+    { address, type, mode }: Instance,
+    readonly action: Action,
+    readonly lost: boolean,
+    change: Record<string, unknown>,
+    graph: () => ModuleGraph,
+  ) {
+    this.address = address;
+    this.type = type;
+    this.mode = mode;
+    this.#change = change;
+    this.#graph = graph;
+  }
+
+  get before(): Value {
+    return (this.#change.before ?? undefined) as Value;
+  }
+
+  get after(): Value {
+    return (this.#after ??= withUnknowns(this.#change.after ?? undefined, this.#change.after_unknown));
+  }
+
+  omits(...path: string[]): boolean {
+    return this.#graph().omits(this, path);
+  }
+
+  references(...path: string[]): Resource[] {
+    return this.#graph().references(this, path);
+  }
+}
+
+function changesIn(plan: Record<string, unknown>, key: string): Instance[] {
+  return listAt(plan, key)
+    .map((json) => instanceFrom(json, key))
+    .filter(({ json }) => json.deposed === undefined);
+}
+
+/** Reads `terraform show -json` of a saved plan. */
+export function readPlan(plan: Record<string, unknown>): Snapshot {
+  if (plan.errored === true) {
+    refuse('is a plan that failed, so it is incomplete. Fix the errors that "terraform plan" printed, and plan again.');
+  }
+  const changes = changesIn(plan, 'resource_changes');
+  const lost = new Set(
+    changesIn(plan, 'resource_drift').flatMap((drift) => (actionOf(drift) === 'delete' ? drift.address : [])),
+  );
+  const resources: Resource[] = [];
+  let built: ModuleGraph | undefined;
+  const graph = () => (built ??= new ModuleGraph(plan.configuration, resources));
+
+  const seen = new Set<unknown>();
+  for (const instance of changes) {
+    const action = actionOf(instance);
+    seen.add(instance.address).add(instance.json.previous_address);
+    if (action === 'forget') continue;
+    resources.push(
+      new PlannedResource(instance, action, lost.has(instance.address), recordOf(instance.json.change), graph),
+    );
+  }
+  // Data sources that were read while planning, and whatever a targeted plan leaves out, appear only in prior state.
+  for (const instance of instancesIn(recordOf(plan.prior_state).values)) {
+    const { values } = instance.json;
+    if (seen.has(instance.address)) continue;
+    resources.push(new PlannedResource(instance, 'keep', false, { before: values, after: values }, graph));
+  }
+  if (resources.length === 0 && instancesIn(plan.planned_values).length > 0) damaged('it has no resource_changes');
+
+  const notes =
+    plan.complete === false ? ['The plan is partial (targeted or deferred): later changes were not checked.'] : [];
+  return { kind: 'plan', resources, notes };
+}

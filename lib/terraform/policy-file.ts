@@ -1,0 +1,46 @@
+import { parse, printParseErrorCode, visit, type ParseError } from 'jsonc-parser';
+import { refuse } from '../core/errors';
+import type { Policy } from '../core/policy';
+import { parsePolicy } from '../core/policy-schema';
+import type { Catalog } from '../core/rule';
+import { show } from '../core/text';
+import { naming, readText } from './files';
+import { MAX_NESTING, placeOf } from './json-text';
+
+/** Refuses what would parse with something lost: a repeated key, or nesting that overflows the parser. */
+function checkStructure(text: string): void {
+  const open: Set<string>[] = [];
+  const enter = () => {
+    if (open.push(new Set()) > MAX_NESTING) refuse(`is nested deeper than the limit of ${MAX_NESTING} levels.`);
+  };
+  const leave = () => void open.pop();
+  const onObjectProperty = (key: string, offset: number) => {
+    if (open.at(-1)?.has(key)) refuse(`repeats the key ${show(key)} at ${placeOf(text, offset)}. Merge the two.`);
+    if (key === '__proto__') refuse(`has the unknown key "__proto__" at ${placeOf(text, offset)}. Remove it.`);
+    open.at(-1)?.add(key);
+  };
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onObjectProperty });
+}
+
+function parseWithComments(text: string): unknown {
+  if (text.trim() === '') refuse('is empty. Write {} for a policy that changes nothing.');
+  checkStructure(text);
+  const errors: ParseError[] = [];
+  const json: unknown = parse(text, errors, { allowTrailingComma: true });
+  const [first] = errors;
+  if (!first) return json;
+  const cause = printParseErrorCode(first.error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase();
+  return refuse(
+    `is not valid JSON: ${cause} at ${placeOf(text, first.offset)}. Comments and trailing commas are fine.`,
+  );
+}
+
+export function loadPolicy(path: string, catalog: Catalog): Policy {
+  return parsePolicy(
+    naming(path, () => parseWithComments(readText(path))),
+    catalog,
+    path,
+  );
+}

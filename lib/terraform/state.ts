@@ -1,0 +1,36 @@
+import { groupBy, listOf } from '../core/collections';
+import type { Resource, Snapshot, Value } from '../core/snapshot';
+import { instancesIn, stepsOf } from './instances';
+
+function keysOf(address: string): string {
+  return JSON.stringify(stepsOf(address).flatMap(({ key }) => key ?? []));
+}
+
+function withoutKeys(address: string): string {
+  return stepsOf(address)
+    .map(({ name }) => name)
+    .join('.');
+}
+
+/** Reads `terraform show -json` of state. */
+export function readState(state: Record<string, unknown>): Snapshot {
+  let siblings: Map<string, Resource[]> | undefined;
+
+  // State names dependencies by resource, not by attribute or instance: take the instance with the same keys, if any.
+  function dependency(name: unknown, keys: string): Resource[] {
+    siblings ??= groupBy(resources, ({ address }) => withoutKeys(address) + keysOf(address));
+    return siblings.get(`${String(name)}${keys}`) ?? siblings.get(`${String(name)}[]`) ?? [];
+  }
+
+  const resources = instancesIn(state.values).map(({ address, type, mode, json }): Resource => ({
+    address,
+    type,
+    mode,
+    action: 'keep',
+    before: json.values as Value,
+    after: json.values as Value,
+    omits: () => false,
+    references: () => listOf(json.depends_on).flatMap((name) => dependency(name, keysOf(address))),
+  }));
+  return { kind: 'state', resources, notes: [] };
+}
