@@ -1,0 +1,32 @@
+// Three regions: an HA site, a single node, and a canary that gets each new build first.
+import { App, TerraformOutput } from 'cdktf';
+import { CeFleet, VolterraProvider } from 'cdktf-f5xc-ce';
+import { azureStack, region } from './landing-zone';
+
+const app = new App();
+const { stack, sshPublicKey } = azureStack(app, 'edge');
+new VolterraProvider(stack, 'volterra'); // the tenant comes from VOLT_API_URL
+
+const fleet = new CeFleet(stack, 'fleet', {
+  defaults: {
+    softwareVersion: 'crt-20250613-3382',
+    osVersion: '9.2026.14',
+    diskSizeGb: 80,
+    onVersionChange: 'upgrade',
+    sshPublicKey,
+    acceptMarketplaceTerms: true,
+    tags: { team: 'platform' },
+    labels: { fleet: 'edge' },
+  },
+  sites: {
+    canary: { ...region(stack, 'westus2', '10.10'), softwareVersion: 'crt-20260201-0179' },
+    east: { ...region(stack, 'eastus', '10.20'), nodeCount: 3 },
+    europe: { ...region(stack, 'westeurope', '10.30'), insidePrivateIps: ['10.30.2.4'] },
+  },
+});
+
+for (const site of Object.values(fleet.sites)) {
+  new TerraformOutput(stack, `${site.name}_inside_ips`, { value: site.nodes.map((node) => node.insidePrivateIp) });
+}
+
+app.synth();

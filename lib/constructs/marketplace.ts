@@ -1,0 +1,20 @@
+import { MarketplaceAgreement } from '@cdktf/provider-azurerm/lib/marketplace-agreement';
+import { TerraformStack, type TerraformProvider, type TerraformResource } from 'cdktf';
+import type { Construct } from 'constructs';
+import { guarded } from './guarded';
+import { logicalId } from './names';
+import type { CustomImage } from './props/types';
+
+/** The stack's one agreement for a plan and provider. It belongs to no site, so it stays when one is removed. */
+export function agreementFor(
+  scope: Construct,
+  plan: NonNullable<CustomImage['plan']>,
+  provider?: TerraformProvider,
+): TerraformResource {
+  const stack = TerraformStack.of(scope);
+  const parts = [plan.publisher, plan.product, plan.name, ...(provider?.alias ? [provider.alias] : [])];
+  const id = logicalId(...parts.map((part) => part.toLowerCase().replaceAll('.', '-')));
+  const existing = stack.node.tryFindChild(id) as TerraformResource | undefined;
+  const config = { publisher: plan.publisher, offer: plan.product, plan: plan.name, provider };
+  return existing ?? guarded(new MarketplaceAgreement(stack, id, config), id);
+}
