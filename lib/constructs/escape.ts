@@ -42,5 +42,6 @@ export function allAsText<T>(value: T): T {
 
 /** A hash of a structure, which Terraform works out, so that it covers what references resolve to. */
 export function fingerprint(value: unknown): string {
-  return Fn.sha256(Fn.jsonencode(mapStrings(value, (text) => fragmentsOf(text).join(''))));
+  const asArgument = (text: string) => (Token.isUnresolved(text) ? asOperand(text) : quoted(text));
+  return Fn.sha256(Fn.jsonencode(mapStrings(value, asArgument)));
 }

@@ -1,5 +1,5 @@
-import type { TerraformResource } from 'cdktf';
-import { listOf, recordOf } from '../core/collections';
+import { Token, type TerraformResource } from 'cdktf';
+import { isRecord, listOf, recordOf } from '../core/collections';
 
 type Json = Record<string, unknown>;
 
@@ -14,6 +14,7 @@ export interface Guards {
   readonly replacedWith?: readonly TerraformResource[];
   readonly ignoring?: readonly string[] | 'all';
   readonly postconditions?: readonly Condition[];
+  readonly tags?: Readonly<Record<string, string>>;
 }
 
 export function addressOf(resource: TerraformResource): string {
@@ -32,7 +33,7 @@ function extend(block: Json, key: string, ours: readonly unknown[] | 'all'): voi
 
 /**
  * Gives a resource its lasting address and its guards. They are added as it renders, so that a user's or an Aspect's
- * own `lifecycle` and `dependsOn` add to them and cannot drop them by accident.
+ * own `lifecycle`, `dependsOn` and `tags` add to them and cannot drop them by accident.
  */
 export function guarded<T extends TerraformResource>(resource: T, logicalId: string, guards: Guards = {}): T {
   resource.overrideLogicalId(logicalId);
@@ -57,6 +58,8 @@ export function guarded<T extends TerraformResource>(resource: T, logicalId: str
     );
     extend(lifecycle, 'postcondition', guards.postconditions ?? []);
     if (Object.keys(lifecycle).length > 0) body.lifecycle = lifecycle;
+    const tags: unknown = body.tags ?? {};
+    if (guards.tags && isRecord(tags) && !Token.isUnresolved(tags)) body.tags = { ...guards.tags, ...tags };
     return fragment;
   };
   return resource;

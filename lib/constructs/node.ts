@@ -101,12 +101,7 @@ export class CeNode extends Construct {
         token: membership ? `${addressOf(membership.token)}.id` : asOperand(props.registrationToken),
         sshPublicKey: asOperand(props.sshPublicKey),
       }),
-      tags: {
-        ...allAsText(props.tags),
-        [VM_TAGS.site]: siteName,
-        [VM_TAGS.softwareVersion]: props.softwareVersion,
-        [VM_TAGS.osVersion]: props.osVersion,
-      },
+      tags: allAsText(props.tags),
       provider,
     });
     this.vm = guarded(vm, logicalId(name), {
@@ -114,6 +109,11 @@ export class CeNode extends Construct {
       after: [network.association, agreement, membership?.previousVm],
       replacedWith: membership ? [record, membership.site] : [record],
       ignoring: READ_AT_CREATION,
+      tags: {
+        [VM_TAGS.site]: siteName,
+        [VM_TAGS.softwareVersion]: props.softwareVersion,
+        [VM_TAGS.osVersion]: props.osVersion,
+      },
     });
     diskRecord(this, { name, siteName, generation, sizeGb: diskSizeGb, vm });
 

@@ -40,6 +40,7 @@ export function judge(snapshot: Snapshot, catalog: Catalog, policy: ResolvedPoli
   const expired = new Set(policy.acknowledge.filter(({ expires }) => expires !== undefined && expires < now));
   const unused = new Set(policy.acknowledge.filter((entry) => !expired.has(entry)));
   const bySubject = groupBy(unused, (entry) => entry.subject);
+  const acceptedAt = new Map<string, Acknowledgement>();
   // The nodes of an HA site break a rule in the same words; say it once.
   const findings = new Map<string, Finding>();
 
@@ -48,10 +49,12 @@ export function judge(snapshot: Snapshot, catalog: Catalog, policy: ResolvedPoli
       const { resource, message, values, evidence } = violation;
       const subject = violation.subject ?? resource?.address ?? snapshot.kind;
       const matches = (bySubject.get(subject) ?? []).filter(
-        (entry) => (entry.rule === rule.id || entry.rule === violation.coveredBy) && holds(entry, violation),
+        (entry) => entry.rule === rule.id && holds(entry, violation),
       );
       for (const entry of matches) unused.delete(entry);
-      const accepted = matches[0];
+      const place = [resource?.stack, resource?.address, subject].join('\0');
+      const accepted = matches[0] ?? acceptedAt.get(`${violation.coveredBy} ${place}`);
+      if (accepted) acceptedAt.set(`${rule.id} ${place}`, accepted);
       const severity = violation.severity ?? rule.severity;
       const key = [rule.id, severity, Boolean(accepted), resource?.stack, subject, message].join('\0');
       if (findings.has(key)) continue;

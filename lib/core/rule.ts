@@ -23,7 +23,7 @@ export interface Violation {
   readonly generation?: number;
   /** @default 'always' */
   readonly acknowledgeable?: 'always' | 'for-generation' | 'never';
-  /** Another rule whose acknowledgement also holds for this violation. */
+  /** An earlier rule. If its finding on the same resource is acknowledged, so is this one. */
   readonly coveredBy?: string;
 }
 

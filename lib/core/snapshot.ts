@@ -73,3 +73,10 @@ export function numberAt(value: Value, ...path: string[]): number | undefined | 
   if (found === undefined || typeof found === 'number') return found;
   return typeof found === 'string' && /^\d+(\.\d+)?$/.test(found) ? Number(found) : UNKNOWN;
 }
+
+/** The managed resources of these types, apart from those being deleted. */
+export function resourcesOf({ resources }: Snapshot, ...types: string[]): Resource[] {
+  return resources.filter(
+    ({ type, mode, action }) => mode === 'managed' && action !== 'delete' && types.includes(type),
+  );
+}

@@ -1,4 +1,4 @@
-import { isRecord, listOf, recordOf } from '../core/collections';
+import { isRecord, recordOf, textsOf } from '../core/collections';
 import { valueAt, type Value } from '../core/snapshot';
 
 /** A node of a plan's `configuration` is an expression or a block of them. One without references may be `{}`. */
@@ -30,6 +30,6 @@ export function referencesIn(node: unknown): string[] {
   if (Array.isArray(node)) return node.flatMap(referencesIn);
   if (!isRecord(node)) return [];
   if (!isExpression(node)) return Object.values(node).flatMap(referencesIn);
-  const all = listOf(node.references).map(String);
+  const all = textsOf(node.references);
   return all.filter((name, at) => !all[at - 1]?.startsWith(`${name}.`) && !all[at - 1]?.startsWith(`${name}[`));
 }

@@ -1,4 +1,4 @@
-import { isRecord, listOf, recordOf } from '../core/collections';
+import { isRecord, recordOf, textsOf } from '../core/collections';
 import { refuse } from '../core/errors';
 import { UNKNOWN, type Action, type Resource, type Snapshot, type Value } from '../core/snapshot';
 import { show } from '../core/text';
@@ -20,7 +20,7 @@ const ACTIONS = new Map<string, Action | 'forget'>([
 ]);
 
 function actionOf({ address, json }: Instance): Action | 'forget' {
-  const actions = listOf(recordOf(json.change).actions).filter((action) => typeof action === 'string');
+  const actions = textsOf(recordOf(json.change).actions);
   return ACTIONS.get(actions.join()) ?? damaged(`${show(address)} has no action that this release knows`);
 }
 

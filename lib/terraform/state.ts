@@ -1,4 +1,4 @@
-import { groupBy, listOf } from '../core/collections';
+import { groupBy, textsOf } from '../core/collections';
 import type { Resource, Snapshot, Value } from '../core/snapshot';
 import { instancesIn, stepsOf } from './instances';
 
@@ -17,9 +17,9 @@ export function readState(state: Record<string, unknown>): Snapshot {
   let siblings: Map<string, Resource[]> | undefined;
 
   // State names dependencies by resource, not by attribute or instance: take the instance with the same keys, if any.
-  function dependency(name: unknown, keys: string): Resource[] {
+  function dependency(name: string, keys: string): Resource[] {
     siblings ??= groupBy(resources, ({ address }) => withoutKeys(address) + keysOf(address));
-    return siblings.get(`${String(name)}${keys}`) ?? siblings.get(`${String(name)}[]`) ?? [];
+    return siblings.get(`${name}${keys}`) ?? siblings.get(`${name}[]`) ?? [];
   }
 
   const resources = instancesIn(state.values).map(({ address, type, mode, json }): Resource => ({
@@ -30,7 +30,7 @@ export function readState(state: Record<string, unknown>): Snapshot {
     before: json.values as Value,
     after: json.values as Value,
     omits: () => false,
-    references: () => listOf(json.depends_on).flatMap((name) => dependency(name, keysOf(address))),
+    references: () => textsOf(json.depends_on).flatMap((name) => dependency(name, keysOf(address))),
   }));
   return { kind: 'state', resources, notes: [] };
 }

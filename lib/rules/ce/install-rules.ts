@@ -89,7 +89,7 @@ export const diskHeadroom: Rule = {
         fix: assessment?.advice,
         values: { ...assessment?.values, diskSizeGb: diskSizeGb ?? null, minimumDiskSizeGb },
         // A disk that fails always lacks headroom too; accepting the one accepts the other.
-        coveredBy: assessment?.verdict === 'fails' && acknowledgeable(node) !== 'never' ? knownFailure.id : undefined,
+        coveredBy: knownFailure.id,
       });
     }
   },
