@@ -2,8 +2,11 @@ import { refuse } from '../core/errors';
 import { everyRule, type Catalog, type Rule } from '../core/rule';
 import { show } from '../core/text';
 import { CE_RULES } from './ce';
+import { aksArc } from './packs/aks-arc';
+import { cos } from './packs/cos';
+import { ovh } from './packs/ovh';
 
-export const BUILT_IN: Catalog = { rules: CE_RULES, packs: [] };
+export const BUILT_IN: Catalog = { rules: CE_RULES, packs: [cos, aksArc, ovh] };
 
 /** The built-in rules and packs, with a team's own rules after them. */
 export function catalogWith(own: readonly Rule[] = []): Catalog {

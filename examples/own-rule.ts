@@ -1,0 +1,37 @@
+// A team's own rule, at synth and on any plan.
+import { App } from 'cdktf';
+import { CeSite, CeValidator, check, resourcesOf, valueAt, VolterraProvider, type Rule } from 'cdktf-f5xc-ce';
+import { azureStack, region } from './landing-zone';
+
+const ownerTag: Rule = {
+  id: 'team/owner-tag',
+  severity: 'error',
+  fires: 'A VM has no owner tag.',
+  why: 'Whoever is on call must know whom to wake.',
+  fix: 'add an owner to tags',
+  check: (snapshot) =>
+    resourcesOf(snapshot, 'azurerm_linux_virtual_machine')
+      .filter((vm) => valueAt(vm.after, 'tags', 'owner') === undefined)
+      .map((resource) => ({ resource, message: 'the VM has no owner tag' })),
+};
+
+const app = new App();
+CeValidator.attach(app, {}, { rules: [ownerTag] });
+
+const { stack, sshPublicKey } = azureStack(app, 'own-rule');
+new VolterraProvider(stack, 'volterra');
+new CeSite(stack, 'east', {
+  name: 'east',
+  softwareVersion: 'crt-20260201-0179',
+  osVersion: '9.2026.14',
+  diskSizeGb: 80,
+  tags: { owner: 'network' }, // without this, synth fails
+  sshPublicKey,
+  ...region(stack, 'eastus', '10.10'),
+});
+
+app.synth();
+
+// In a pipeline, give it the path of a plan's JSON instead.
+const { summary } = check(app.outdir, { rules: [ownerTag] });
+process.exitCode = summary.errors > 0 ? 2 : 0;
