@@ -1,0 +1,121 @@
+import { defaultDiskGb } from '../../core/azure';
+import { assessInstall, type Observation } from '../../core/matrix';
+import { resolvePolicy } from '../../core/policy';
+import { count, listed, printable } from '../../core/text';
+import { loadSnapshot } from '../../terraform/load';
+import type { XcClient } from '../../xc/client';
+import { needsWork, runUpgrade, type RolloutResult } from '../../xc/rollout';
+import { describeStep } from '../../xc/steps';
+import { planUpgrade, type SitePlan } from '../../xc/upgrade-plan';
+import { policyFrom, type PolicyFlag } from '../policy';
+import { watchProgress } from '../progress';
+import { targetsIn, withClient, type SiteFlag, type Target } from '../tenant';
+import { colorsOf, EXIT, print, type Colors, type Host } from '../terminal';
+
+export interface UpgradeFlags extends SiteFlag, PolicyFlag {
+  readonly yes?: boolean;
+  readonly retry?: boolean;
+  readonly allowDowngrade?: boolean;
+  readonly ignorePrechecks?: boolean;
+  readonly parallel: number;
+  readonly poll: number;
+  readonly timeout: number;
+}
+
+const CARRY_ON = 'Steps already posted go on at F5. Run the same command to carry on.';
+
+/** The matrix speaks of first installs, so it advises on a later rebuild and never stops an upgrade. */
+function rebuildAdvice({ softwareVersion, osVersion, nodes }: Target, observations: readonly Observation[]): string {
+  const disks = nodes.map((node) => node.diskSizeGb ?? defaultDiskGb(node.image));
+  if (!softwareVersion || !osVersion || disks.length === 0 || !disks.every((disk) => typeof disk === 'number')) {
+    return 'a pin or the disk is not known here, so the matrix has no verdict';
+  }
+  const { summary, verdict, advice } = assessInstall(
+    { softwareVersion, osVersion, diskSizeGb: Math.min(...disks) },
+    observations,
+  );
+  return verdict === 'installs' ? summary : `${summary} (${verdict}); ${advice}`;
+}
+
+function describePlan(plan: SitePlan, advice: string, { retry }: UpgradeFlags, { bold, red }: Colors): string[] {
+  const steps = plan.steps.map((step, index) => {
+    const failed = retry
+      ? 'failed; will be posted again'
+      : 'failed; will be waited for, and posted again only with --retry';
+    const state = step.requested ? ` (${step.failed ? failed : 'already requested; will be waited for'})` : '';
+    return `${index + 1}. ${describeStep(step)}${state}`;
+  });
+  const lines = [
+    ...steps,
+    ...plan.notes.map((note) => `note: ${note}`),
+    ...(steps.length > 0 ? [`for a later rebuild: ${advice}`] : []),
+  ];
+  return [
+    `${bold(printable(plan.site.name))} (${plan.state})`,
+    ...lines.map((line) => `  ${printable(line)}`),
+    ...plan.refusals.map((refusal) => `  ${red('refused')}: ${printable(refusal)}`),
+    '',
+  ];
+}
+
+function describeResult({ outcome, sites }: RolloutResult): string[] {
+  const names = (wanted: string) => sites.filter((site) => site.outcome === wanted).map(({ name }) => name);
+  const queued = names('queued');
+  return [
+    `${names('done').length} of ${count(sites.length, 'site')} moved to their pins.`,
+    ...sites.filter((site) => site.outcome === 'refused').map(({ name, phase }) => `Stopped at ${name}: ${phase}`),
+    ...sites
+      .filter((site) => site.outcome === 'timed-out')
+      .map(({ name, step, phase }) => `Timed out on ${name}, ${step}: ${phase}.`),
+    ...(queued.length > 0 ? [`Not started: ${listed(queued)}.`] : []),
+    ...(outcome === 'timed-out'
+      ? [`The outcome is still open. ${CARRY_ON} Add --retry to post a failed step again.`]
+      : []),
+  ].map(printable);
+}
+
+async function rollOut(host: Host, client: XcClient, plans: readonly SitePlan[], flags: UpgradeFlags): Promise<number> {
+  const view = watchProgress(host, client.clock, plans.length);
+  const interrupt = () => {
+    view.stop();
+    print(host.stderr, `Interrupted. ${CARRY_ON}`);
+    process.exit(EXIT.interrupted);
+  };
+  process.once('SIGINT', interrupt);
+  const options = { ...flags, pollSeconds: flags.poll, timeoutSeconds: flags.timeout, onChange: view.update };
+  const result = await runUpgrade(client, plans, options).finally(() => {
+    process.off('SIGINT', interrupt);
+    view.stop();
+  });
+  print(host.stdout, '', ...describeResult(result));
+  return { done: EXIT.clean, refused: EXIT.needsAttention, 'timed-out': EXIT.timedOut }[result.outcome];
+}
+
+export async function upgrade(host: Host, path: string, flags: UpgradeFlags): Promise<number> {
+  const { observations } = resolvePolicy(await policyFrom(flags));
+  const targets = targetsIn(loadSnapshot(path), flags);
+  const advice = new Map(targets.map((target) => [target.name, rebuildAdvice(target, observations)]));
+  const say = (...lines: string[]) => print(host.stdout, ...lines);
+
+  return withClient(host, async (client) => {
+    const all = await planUpgrade(client, targets, flags);
+    for (const plan of all) {
+      if (needsWork(plan) || plan.notes.length > 0)
+        say(...describePlan(plan, advice.get(plan.site.name) ?? '', flags, colorsOf(host)));
+    }
+    const plans = all.filter(needsWork);
+    const [canary] = plans;
+    if (!canary) {
+      say(`Nothing to do: ${count(all.length, 'site')} already on their pins.`);
+      return EXIT.clean;
+    }
+    if (plans.some(({ refusals }) => refusals.length > 0)) {
+      say('Nothing was posted. Deal with the refusals, or choose other sites with --site.');
+      return EXIT.needsAttention;
+    }
+    const order =
+      plans.length > 1 ? `: ${printable(canary.site.name)} alone as the canary, then ${flags.parallel} at a time` : '';
+    say(`${count(plans.length, 'site')} to move${order}.`, flags.yes ? '' : 'Nothing was posted. Add --yes to start.');
+    return flags.yes ? rollOut(host, client, plans, flags) : EXIT.clean;
+  });
+}

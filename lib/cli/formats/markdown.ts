@@ -1,0 +1,36 @@
+import { groupBy } from '../../core/collections';
+import { findingDetails } from '../../core/findings';
+import { printable } from '../../core/text';
+import type { Report } from '../../rules/report';
+import { describeChange, describeTotals, labelOf } from './text';
+
+/** Text that stays text: no markup, HTML, link, mention or table cell. */
+export function escapeMarkdown(text: string): string {
+  return printable(text)
+    .replace(/[\\`*_[\]|~#!$]/g, '\\$&')
+    .replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`)
+    .replace(/@|:(?=\/\/)|(?<=www)\./gi, '$&&#8203;');
+}
+
+export function markdownTable(heading: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [heading, heading.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+export function toMarkdown(report: Report): string {
+  const findings = [...groupBy(report.findings, ({ subject }) => subject).values()]
+    .flat()
+    .map((finding) => [
+      escapeMarkdown(finding.subject),
+      labelOf(finding) === 'error' ? '**error**' : labelOf(finding),
+      `\`${finding.rule}\``,
+      findingDetails(finding).map(escapeMarkdown).join('<br>'),
+    ]);
+  const changes = report.changes.map((change) => [change.site, describeChange(change)].map(escapeMarkdown));
+  return [
+    '### Customer Edge check',
+    describeTotals(report),
+    ...report.notes.map(escapeMarkdown),
+    ...(changes.length > 0 ? [markdownTable(['Site', 'This plan'], changes)] : []),
+    ...(findings.length > 0 ? [markdownTable(['Subject', 'Severity', 'Rule', 'Finding'], findings)] : []),
+  ].join('\n\n');
+}

@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { POLICY_CHECKS } from '../../core/engine';
+import { findingDetails, type Finding } from '../../core/findings';
+import { everyRule } from '../../core/rule';
+import { printable } from '../../core/text';
+import { BUILT_IN } from '../../rules/catalog';
+import type { Report } from '../../rules/report';
+import { packageVersion } from '../version';
+import { describeChange } from './text';
+
+/** Code scanning needs a file for each result, and a plan names no source file: point at what was read. */
+function uriOf(path: string, { stack }: Finding): string {
+  const candidates = [join(path, 'stacks', stack ?? '', 'cdk.tf.json'), join(path, 'cdk.tf.json')];
+  const file = path === '-' ? 'standard-input' : relative('.', candidates.find(existsSync) ?? path) || '.';
+  return file.split(sep).map(encodeURIComponent).join('/');
+}
+
+/** In a SARIF message, brackets make links and braces make placeholders. */
+function message(text: string) {
+  return { text: text.replace(/[\\[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') };
+}
+
+export function toSarif(report: Report, path: string): object {
+  const rules = [...everyRule(BUILT_IN), ...Object.values(POLICY_CHECKS)];
+  const results = report.findings.map((finding) => {
+    const { rule, severity, subject, address, stack, acknowledged } = finding;
+    const identity = createHash('sha256').update([rule, stack, subject, finding.message].join('\0')).digest('hex');
+    return {
+      ruleId: rule,
+      ruleIndex: rules.findIndex(({ id }) => id === rule),
+      level: severity,
+      message: message(`${printable(subject)}: ${findingDetails(finding).join('\n')}`),
+      locations: [
+        {
+          physicalLocation: { artifactLocation: { uri: uriOf(path, finding) }, region: { startLine: 1 } },
+          logicalLocations: [{ name: subject, fullyQualifiedName: address ?? subject, kind: 'resource' }],
+        },
+      ],
+      // Every result is on line 1, so without this code scanning would merge a rule's results into one alert.
+      partialFingerprints: { primaryLocationLineHash: identity },
+      suppressions: acknowledged && [{ kind: 'external', justification: acknowledged.reason }],
+    };
+  });
+  const driver = {
+    name: 'ce-fleet',
+    version: packageVersion(),
+    rules: rules.map(({ id, severity, fires, why, fix }) => ({
+      id,
+      shortDescription: { text: fires },
+      fullDescription: { text: why },
+      help: { text: `${why}\nFix: ${fix}.` },
+      defaultConfiguration: { level: severity },
+    })),
+  };
+  const notes = [...report.notes, ...report.changes.map((change) => `${change.site}: ${describeChange(change)}`)];
+  const toolExecutionNotifications = notes.map((note) => ({ level: 'note', message: message(printable(note)) }));
+  return {
+    $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
+    version: '2.1.0',
+    runs: [{ tool: { driver }, invocations: [{ executionSuccessful: true, toolExecutionNotifications }], results }],
+  };
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+import { run } from './program';
+
+// A reader that leaves early, such as `head`, must not change the verdict.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') return;
+  process.stderr.write(`ce-fleet: cannot write its output (${error.code}).\n`);
+  process.exit(1);
+});
+
+void run(process.argv.slice(2), process).then((code) => {
+  process.exitCode = code;
+});

@@ -1,0 +1,52 @@
+import { createColors } from 'picocolors';
+import { printable } from '../core/text';
+import type { Clock } from '../xc/clock';
+
+export const EXIT = { clean: 0, couldNotRun: 1, needsAttention: 2, timedOut: 3, interrupted: 130 } as const;
+
+export type Colors = ReturnType<typeof createColors>;
+
+/** As much of the process as the commands use. */
+export interface Host {
+  readonly stdout: NodeJS.WritableStream & {
+    readonly isTTY?: boolean;
+    readonly rows?: number;
+    readonly columns?: number;
+  };
+  readonly stderr: NodeJS.WritableStream;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly clock?: Clock;
+}
+
+export function isTerminal({ stdout, env }: Host): boolean {
+  return stdout.isTTY === true && env.TERM !== 'dumb';
+}
+
+export function colorsOf(host: Host): Colors {
+  return createColors(isTerminal(host) && !host.env.NO_COLOR);
+}
+
+export function print(stream: NodeJS.WritableStream, ...lines: string[]): void {
+  stream.write(`${lines.join('\n')}\n`);
+}
+
+/** JSON that is also safe on a terminal: `JSON.stringify` leaves some control characters as they are. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value, null, 2).replace(/[^\n]+/g, printable);
+}
+
+/** Aligns rows of plain text. `paint` colours a cell after it has been measured. */
+export function columns(
+  rows: readonly (readonly string[])[],
+  paint: (cell: string, row: number, column: number) => string = (cell) => cell,
+): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths: number[] = [];
+  for (const row of cells) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, cell.length)));
+  return cells.map((row, line) =>
+    row
+      .map((cell, at) => paint(cell, line, at) + ' '.repeat((widths[at] ?? 0) - cell.length))
+      .join('  ')
+      .trimEnd(),
+  );
+}
