@@ -18,6 +18,7 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.strict,
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off', 'no-undef': 'off' } },
   layer('lib/core/**', ['core'], cdktf, network, io),
   layer('lib/rules/**', ['core'], cdktf, network, io),

@@ -1,4 +1,4 @@
-import type { App, StackAnnotation, TerraformStack } from 'cdktf';
+import type { App, IResolveContext, StackAnnotation, TerraformStack } from 'cdktf';
 import type { IConstruct } from 'constructs';
 import { recordOf } from '../core/collections';
 import type { CallSite } from './call-site';
@@ -55,4 +55,43 @@ export function generatedCallSite(resource: IConstruct): CallSite | undefined {
 /** The literal and token parts of a string, in order. */
 export function splitAtTokens(text: string): string[] {
   return text.split(/(\$\{TfToken\[[\w:.-]+\]\})/).filter(Boolean);
+}
+
+// A string token of any kind, a number token that was put in a string, or the stand-in for a map's value.
+const MAY_HOLD_TOKEN = /TfToken\[|\de\+\d|Map Token Value/;
+
+/** What CDKTF's resolver returns, but it builds a context and runs four patterns only where a token can be. */
+function resolveLeanly(value: unknown, context: IResolveContext): unknown {
+  if (typeof value === 'string') return MAY_HOLD_TOKEN.test(value) ? context.resolve(value) : value;
+  if (value === undefined || value === null || typeof value === 'boolean') return value;
+  if (Array.isArray(value)) {
+    const isListToken = value.some((item) =>
+      typeof item === 'string' ? item.includes('#{TfToken[') : isNegative(item),
+    );
+    if (isListToken) return context.resolve(value);
+    return value.map((item) => resolveLeanly(item, context)).filter((item) => item !== undefined);
+  }
+  if (typeof value !== 'object' || value.constructor !== Object || 'resolve' in value) return context.resolve(value);
+  const resolved: Json = {};
+  for (const key in value) {
+    const item = (value as Json)[key];
+    if (item === undefined) continue;
+    if (key.includes('TfToken[')) return context.resolve(value);
+    const result = resolveLeanly(item, context);
+    if (result !== undefined) resolved[key] = result;
+  }
+  return resolved;
+}
+
+function isNegative(value: unknown): boolean {
+  return typeof value === 'number' && value < 0;
+}
+
+/** Makes CDKTF treat a fragment as one token that resolves itself. To anyone else it is still plain data. */
+export function leanFragment(fragment: Json): Json {
+  const data = { ...fragment };
+  const resolve = (context: IResolveContext) => {
+    context.registerPostProcessor({ postProcess: () => resolveLeanly(data, context) });
+  };
+  return Object.defineProperty(fragment, 'resolve', { value: resolve });
 }

@@ -1,5 +1,6 @@
 import { Token, type TerraformResource } from 'cdktf';
 import { isRecord, listOf, recordOf } from '../core/collections';
+import { leanFragment } from './cdktf-internals';
 
 type Json = Record<string, unknown>;
 
@@ -60,7 +61,7 @@ export function guarded<T extends TerraformResource>(resource: T, logicalId: str
     if (Object.keys(lifecycle).length > 0) body.lifecycle = lifecycle;
     const tags: unknown = body.tags ?? {};
     if (guards.tags && isRecord(tags) && !Token.isUnresolved(tags)) body.tags = { ...guards.tags, ...tags };
-    return fragment;
+    return leanFragment(fragment);
   };
   return resource;
 }

@@ -60,7 +60,7 @@ export function stoppingEdits(node: Node): string[] {
 
 function siteEffects(site: Site): Effect[] {
   const { resource, record } = site;
-  if (resource.action === 'create') return [[resource.lost ? 'rebuild' : 'create']];
+  if (resource.action === 'create') return [['create', resource.lost ? 'it was deleted outside Terraform' : undefined]];
   if (resource.action === 'replace') return [['rebuild']];
   if (resource.action === 'delete') return [['delete']];
   if (resource.action === 'update') return [['in place', 'the site is updated']];

@@ -1,0 +1,17 @@
+// Usage: npm run bench [-- synth|check [SITES...]]
+import { mkdtempSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { benchCheck } from './check';
+import { benchSynth } from './synth';
+
+async function bench([only, ...sizes]) {
+  const folder = mkdtempSync(join(tmpdir(), 'ce-bench-'));
+  process.once('exit', () => rmSync(folder, { recursive: true }));
+  const sizesOr = (standard) => (sizes.length > 0 ? sizes.map(Number) : standard);
+  console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Ratios are time, then memory.`);
+  if (only !== 'check') benchSynth(folder, sizesOr([100, 300, 1000, 3000]));
+  if (only !== 'synth') await benchCheck(folder, sizesOr([100, 1000, 10_000]));
+}
+
+void bench(process.argv.slice(2));
