@@ -1,6 +1,6 @@
 import type { App, IResolveContext, StackAnnotation, TerraformStack } from 'cdktf';
 import type { IConstruct } from 'constructs';
-import { recordOf } from '../core/collections';
+import { isRecord, recordOf } from '../core/collections';
 import type { CallSite } from './call-site';
 
 // Everything that knows how CDKTF works inside. Each hook wraps one object; nothing global is touched.
@@ -87,11 +87,24 @@ function isNegative(value: unknown): boolean {
   return typeof value === 'number' && value < 0;
 }
 
-/** Makes CDKTF treat a fragment as one token that resolves itself. To anyone else it is still plain data. */
+/** To CDKTF the result is one token, which resolves to what `produce` returns. To anyone else it is plain data. */
+function resolvingItself(data: Json, produce: (plain: Json, context: IResolveContext) => unknown): Json {
+  const plain = { ...data };
+  const resolve = (context: IResolveContext) =>
+    context.registerPostProcessor({ postProcess: () => produce(plain, context) });
+  return Object.defineProperty(data, 'resolve', { value: resolve });
+}
+
+/** Takes a resource's fragment through CDKTF's three passes with two lean walks. */
 export function leanFragment(fragment: Json): Json {
-  const data = { ...fragment };
-  const resolve = (context: IResolveContext) => {
-    context.registerPostProcessor({ postProcess: () => resolveLeanly(data, context) });
-  };
-  return Object.defineProperty(fragment, 'resolve', { value: resolve });
+  return resolvingItself(fragment, (plain, context) => {
+    const resolved = recordOf(resolveLeanly(plain, context));
+    // The last pass can skip a finished body, unless a stack override has yet to be merged into it.
+    const { rawOverrides } = recordOf(context.scope);
+    if (context.preparing || !isRecord(rawOverrides) || 'resource' in rawOverrides) return resolved;
+    for (const named of Object.values(recordOf(resolved.resource))) {
+      for (const body of Object.values(recordOf(named))) resolvingItself(recordOf(body), (finished) => finished);
+    }
+    return resolved;
+  });
 }

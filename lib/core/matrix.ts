@@ -62,7 +62,7 @@ export function assessInstall(install: Install, observations: readonly Observati
   const answer = (verdict: Assessment['verdict'], says: string, evidence: Observation[]): Assessment => ({
     verdict,
     evidence,
-    summary: `${describePair(install)} ${says} on a ${diskSizeGb} GB disk`,
+    summary: `${describePair(install)} ${says} on a disk of ${diskSizeGb} GB`,
     hasHeadroom: diskSizeGb >= minimumDiskSizeGb,
     minimumDiskSizeGb,
     recommendedDiskSizeGb,

@@ -20,10 +20,11 @@ const STEP = /([^.[\]]+)(?:\[(?:(\d+)|"((?:[^"\\]|\\.)*)")\])?/g;
 
 /** Splits an address or a reference: `module.a["x.y"].b` has the steps `module`, `a` (key `x.y`) and `b`. */
 export function stepsOf(address: string): Step[] {
-  return Array.from(address.matchAll(STEP), ([, name = '', index, key]) => ({
-    name,
-    key: index === undefined ? key : Number(index),
-  }));
+  const steps: Step[] = [];
+  for (let match = STEP.exec(address); match; match = STEP.exec(address)) {
+    steps.push({ name: match[1] ?? '', key: match[2] === undefined ? match[3] : Number(match[2]) });
+  }
+  return steps;
 }
 
 export function damaged(what: string): never {

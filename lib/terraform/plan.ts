@@ -26,10 +26,16 @@ function actionOf({ address, json }: Instance): Action | 'forget' {
 
 function withUnknowns(value: unknown, unknown: unknown): Value {
   if (unknown === true) return UNKNOWN;
-  if (Array.isArray(unknown) && Array.isArray(value)) return value.map((item, at) => withUnknowns(item, unknown[at]));
+  if (Array.isArray(unknown) && Array.isArray(value) && unknown.length > 0)
+    return value.map((item, at) => withUnknowns(item, unknown[at]));
   if (!isRecord(unknown) || !isRecord(value)) return value as Value;
-  const merged = { ...value };
-  for (const key of Object.keys(unknown)) merged[key] = withUnknowns(value[key], unknown[key]);
+  let merged = value;
+  for (const key in unknown) {
+    const item = withUnknowns(value[key], unknown[key]);
+    if (item === value[key]) continue;
+    if (merged === value) merged = { ...value };
+    merged[key] = item;
+  }
   return merged as Value;
 }
 

@@ -95,7 +95,8 @@ export class Http {
   /** Servers and proxies sometimes quote the request back. */
   redact(text: string): string {
     const { token } = this.#options;
-    if (!token) return text;
+    // A placeholder of a letter or two is no secret, and would match inside every version.
+    if (!token || token.length < 4) return text;
     const spellings = [
       token,
       encodeURIComponent(token),

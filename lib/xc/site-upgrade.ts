@@ -3,7 +3,7 @@ import type { XcClient } from './client';
 import { XcError } from './http';
 import { isInProgress, type LiveSite } from './live-site';
 import { statusOf } from './status';
-import { describeStep, isReadyFor, stepsLeft, type UpgradeStep } from './steps';
+import { describeTarget, isReadyFor, stepsLeft, type UpgradeStep } from './steps';
 import { askServer, downgradeRefusals, type SitePlan, type UpgradePlanOptions } from './upgrade-plan';
 
 export interface SiteProgress {
@@ -62,7 +62,7 @@ export class SiteUpgrade {
     this.progress = {
       name: plan.site.name,
       outcome: 'queued',
-      step: plan.steps.map(describeStep).join(', '),
+      step: plan.steps.map(describeTarget).join(', '),
       phase: '',
     };
   }
@@ -97,7 +97,7 @@ export class SiteUpgrade {
     }
     if (this.#isDue(step, live)) return this.#send(step, live);
     const requested = step.requested || this.#sent.has(step.pin);
-    this.#update({ step: describeStep(step), phase: describePhase(live, { ...step, requested }) });
+    this.#update({ step: describeTarget(step), phase: describePhase(live, { ...step, requested }) });
   }
 
   #isDue(step: UpgradeStep, live: LiveSite): boolean {
@@ -128,14 +128,14 @@ export class SiteUpgrade {
     this.#sent.set(step.pin, sending);
     try {
       await this.client.startUpgrade(live.name, step.pin, step.to);
-      this.#update({ step: describeStep(step), phase: 'posted' });
+      this.#update({ step: describeTarget(step), phase: 'posted' });
     } catch (error) {
       if (!(error instanceof XcError) || error.status === 401) throw error;
       if (!error.transient) return this.end('refused', error.message);
       sending.readsWithoutTrace = 0;
       this.#lastFailure = error.message;
       this.#update({
-        step: describeStep(step),
+        step: describeTarget(step),
         phase: 'posted with no clear answer; reading the site to see if it arrived',
       });
     }

@@ -2,7 +2,7 @@ import { PIN_NAMES, type PinName } from '../core/versions';
 import { FAILED, hasArrived, isInProgress, type LiveSite } from './live-site';
 import type { PinnedSite } from './status';
 
-export const STEP_LABELS: Record<PinName, string> = { softwareVersion: 'software', osVersion: 'OS' };
+const STEP_LABELS: Record<PinName, string> = { softwareVersion: 'software', osVersion: 'OS' };
 
 /** One call to the server, and the wait for its result. */
 export interface UpgradeStep {
@@ -36,4 +36,8 @@ export function isReadyFor({ pin }: UpgradeStep, live: LiveSite): boolean {
 
 export function describeStep({ pin, from, to }: UpgradeStep): string {
   return `${STEP_LABELS[pin]} ${from && from !== to ? `${from} ` : ''}to ${to}`;
+}
+
+export function describeTarget(step: UpgradeStep): string {
+  return describeStep({ ...step, from: undefined });
 }

@@ -11,6 +11,7 @@ async function oneSitePlan(folder) {
   mkdirSync(folder);
   cpSync(join(__dirname, '../engine/hcl/flat'), folder, { recursive: true });
   cpSync(join(__dirname, '../engine/hcl/providers.tf'), join(folder, 'providers.tf'));
+  cpSync(join(__dirname, 'network.tf'), join(folder, 'network.tf'));
   const variables = [
     '-var=sites={xkeyx={disk=80}}',
     `-var=nic_id=${networkId('networkInterfaces/nic')}`,

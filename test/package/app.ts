@@ -3,6 +3,11 @@ import { AzurermProvider } from '@cdktf/provider-azurerm/lib/provider';
 import { ResourceGroup } from '@cdktf/provider-azurerm/lib/resource-group';
 import { App, TerraformOutput, TerraformStack, TerraformVariable } from 'cdktf';
 import { CeSite, CeValidator, VOLTERRA_NODE_IMAGE, VolterraProvider } from 'cdktf-f5xc-ce';
+import type { CeNodeProps, CeSiteProps } from 'cdktf-f5xc-ce';
+
+// Compiles only while sites and nodes both require the two pins and the disk.
+type Demanded = 'softwareVersion' | 'osVersion' | 'diskSizeGb';
+export const demanded = (props: CeSiteProps | CeNodeProps): Required<Pick<CeSiteProps, Demanded>> => props;
 
 const app = new App();
 CeValidator.attach(app, { severity: { 'ce/untested': 'error' } });

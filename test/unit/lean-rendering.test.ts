@@ -9,7 +9,7 @@ jest.mock('../../lib/constructs/cdktf-internals', () => {
   return { ...actual, leanFragment: jest.fn(actual.leanFragment) };
 });
 
-function render() {
+function render(hasStackOverride) {
   const app = newApp();
   const [network, stack] = [newStack(app, 'network'), newStack(app, 'edge')];
   const group = new ResourceGroup(network, 'group', { name: 'edge', location: 'eastus' });
@@ -36,14 +36,20 @@ function render() {
   for (const [key, value] of Object.entries(everyKindOfToken)) {
     addNode(stack, { name: `n${stack.node.children.length}` }).vm.addOverride('own', [{ [key]: value }]);
   }
-  stack.addOverride('resource.azurerm_public_ip.ce_east-0.sku_tier', 'Regional');
+  if (hasStackOverride) stack.addOverride('resource.azurerm_public_ip.ce_east-0.sku_tier', 'Regional');
   return [synth(stack), synth(network)];
 }
 
-test("the lean walk writes exactly what CDKTF's own resolver does", () => {
-  const lean = render();
-  expect(jest.mocked(leanFragment).mock.results[0].value.resolve).toBeInstanceOf(Function);
-  jest.mocked(leanFragment).mockImplementation((fragment) => fragment);
-  expect(JSON.stringify(lean)).toBe(JSON.stringify(render()));
-  expect(JSON.stringify(lean)).not.toContain('TfToken');
-});
+test.each([false, true])(
+  "writes exactly what CDKTF's own resolver does, with a stack override: %s",
+  (hasStackOverride) => {
+    jest
+      .mocked(leanFragment)
+      .mockImplementation(jest.requireActual('../../lib/constructs/cdktf-internals').leanFragment);
+    const lean = render(hasStackOverride);
+    expect(jest.mocked(leanFragment).mock.results[0].value.resolve).toBeInstanceOf(Function);
+    jest.mocked(leanFragment).mockImplementation((fragment) => fragment);
+    expect(JSON.stringify(lean)).toBe(JSON.stringify(render(hasStackOverride)));
+    expect(JSON.stringify(lean)).not.toContain('TfToken');
+  },
+);

@@ -80,14 +80,15 @@ describe('cos', () => {
   });
 
   test('at synth, follows a data source, and says when it cannot tell', () => {
-    const stack = (image) => ({
-      data: { google_compute_image: { cos: { family: 'cos-113-lts' } } },
+    const stack = (image, family = 'cos-113-lts') => ({
+      data: { google_compute_image: { cos: { family } } },
       resource: { google_compute_instance: { vm: { boot_disk: { initialize_params: { image } } } } },
     });
     expect(ids(run({ cos: {} }, stack('${data.google_compute_image.cos.self_link}')))).toEqual([
       'floating-image',
       'auto-update',
     ]);
+    expect(run({ cos: {} }, stack('${data.google_compute_image.cos.self_link}', 'debian-12'))).toEqual([]);
     expect(run({ cos: {} }, stack('${var.image}'))).toMatchObject([
       { message: expect.stringContaining('not known yet') },
     ]);

@@ -67,7 +67,7 @@ test("a finding gives the rule, site, values, evidence, fix and the user's line,
   }
   expect(error.message).toMatch(/error ce\/known-failure {2}west {2}at edge\/west-0 \(test.support.stacks.ts:\d+\)/);
   expect(error.message).toMatch(
-    /crt-20260201-0179 with OS 9.2026.14 does not install on a 31 GB disk\n {2}evidence: .*2026-07-29.*\n {2}fix: /,
+    /crt-20260201-0179 with OS 9.2026.14 does not install on a disk of 31 GB\n {2}evidence: .*2026-07-29.*\n {2}fix: /,
   );
   expect(error.stack).not.toMatch(/\n\s+at /);
 });

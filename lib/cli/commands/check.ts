@@ -5,7 +5,6 @@ import { reportOn } from '../../rules/report';
 import { loadSnapshot } from '../../terraform/load';
 import { toJunit } from '../formats/junit';
 import { toMarkdown } from '../formats/markdown';
-import { toSarif } from '../formats/sarif';
 import { toText } from '../formats/text';
 import { policyFrom, type PolicyFlag } from '../policy';
 import { colorsOf, EXIT, print, toJson, type Host } from '../terminal';
@@ -23,8 +22,8 @@ export async function check(host: Host, path: string, flags: CheckFlags): Promis
     json: () => toJson(report),
     markdown: () => toMarkdown(report),
     junit: () => toJunit(report, flags.failOn),
-    sarif: () => toJson(toSarif(report, path)),
+    sarif: async () => toJson((await import('../formats/sarif')).toSarif(report, path)),
   };
-  print(host.stdout, formats[flags.format]());
+  print(host.stdout, await formats[flags.format]());
   return report.findings.some((finding) => isFailing(finding, flags.failOn)) ? EXIT.needsAttention : EXIT.clean;
 }

@@ -62,7 +62,7 @@ function describeResult({ outcome, sites }: RolloutResult): string[] {
   const names = (wanted: string) => sites.filter((site) => site.outcome === wanted).map(({ name }) => name);
   const queued = names('queued');
   return [
-    `${names('done').length} of ${count(sites.length, 'site')} moved to their pins.`,
+    `Moved ${names('done').length} of ${count(sites.length, 'site')}.`,
     ...sites.filter((site) => site.outcome === 'refused').map(({ name, phase }) => `Stopped at ${name}: ${phase}`),
     ...sites
       .filter((site) => site.outcome === 'timed-out')
@@ -106,7 +106,7 @@ export async function upgrade(host: Host, path: string, flags: UpgradeFlags): Pr
     const plans = all.filter(needsWork);
     const [canary] = plans;
     if (!canary) {
-      say(`Nothing to do: ${count(all.length, 'site')} already on their pins.`);
+      say('Nothing to do: every site is on its pins.');
       return EXIT.clean;
     }
     if (plans.some(({ refusals }) => refusals.length > 0)) {
@@ -114,7 +114,7 @@ export async function upgrade(host: Host, path: string, flags: UpgradeFlags): Pr
       return EXIT.needsAttention;
     }
     const order =
-      plans.length > 1 ? `: ${printable(canary.site.name)} alone as the canary, then ${flags.parallel} at a time` : '';
+      plans.length > 1 ? `: ${printable(canary.site.name)} first and alone, then ${flags.parallel} at a time` : '';
     say(`${count(plans.length, 'site')} to move${order}.`, flags.yes ? '' : 'Nothing was posted. Add --yes to start.');
     return flags.yes ? rollOut(host, client, plans, flags) : EXIT.clean;
   });

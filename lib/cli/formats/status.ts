@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/collections';
 import { listed, printable } from '../../core/text';
-import type { Pins } from '../../core/versions';
+import type { PinName, Pins } from '../../core/versions';
 import type { SiteState, SiteStatus } from '../../xc/status';
 import { columns, type Colors } from '../terminal';
 import { escapeMarkdown, markdownTable } from './markdown';
@@ -12,8 +12,12 @@ function pair({ softwareVersion, osVersion }: Partial<Pins>): string {
   return softwareVersion || osVersion ? `${softwareVersion ?? '-'} / ${osVersion ?? '-'}` : '-';
 }
 
+function dayOf(timestamp?: string): string | undefined {
+  return timestamp?.replace(/T\d.*/, '');
+}
+
 function cellsOf({ name, state, pinned, installed, offered, expires }: SiteStatus): string[] {
-  return [name, state, pair(pinned), pair(installed), pair(offered), expires?.replace(/T.*/, '') ?? '-'];
+  return [name, state, pair(pinned), pair(installed), pair(offered), dayOf(expires) ?? '-'];
 }
 
 function adviceOf({ nextStep, message }: SiteStatus): string {
@@ -21,9 +25,18 @@ function adviceOf({ nextStep, message }: SiteStatus): string {
 }
 
 export function statusToText(sites: readonly SiteStatus[], { bold, green, yellow, red }: Colors): string {
-  const table = columns([HEADING, ...sites.map(cellsOf)], (cell, row, column) => {
+  // Software and OS on a line each, to fit a terminal.
+  const rows = sites.flatMap(({ name, state, pinned, installed, offered, expires }) => {
+    const versions = (pin: PinName) => [pinned, installed, offered].map((pins) => pins[pin] ?? '-');
+    return [
+      [name, state, ...versions('softwareVersion'), dayOf(expires) ?? ''],
+      ['', '', ...versions('osVersion')],
+    ];
+  });
+  const heading = sites.some(({ expires }) => expires) ? HEADING : HEADING.slice(0, -1);
+  const table = columns([heading, ...rows], (cell, row, column) => {
     if (row === 0) return bold(cell);
-    if (column !== 1) return cell;
+    if (column !== 1 || cell === '') return cell;
     return (cell === 'steady' ? green : PASSING.includes(cell as SiteState) ? yellow : red)(cell);
   });
   const steps = Array.from(groupBy(sites, adviceOf), ([advice, alike]) =>

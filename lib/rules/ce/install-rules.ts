@@ -85,7 +85,7 @@ export const diskHeadroom: Rule = {
         message:
           diskSizeGb === undefined
             ? `the disk size is unset, so the VM gets its image's own ${fallback ? `${fallback} GB` : 'size'}`
-            : `a ${diskSizeGb} GB disk lacks headroom: the least is ${minimumDiskSizeGb} GB`,
+            : `a disk of ${diskSizeGb} GB lacks headroom: the least is ${minimumDiskSizeGb} GB`,
         fix: assessment?.advice,
         values: { ...assessment?.values, diskSizeGb: diskSizeGb ?? null, minimumDiskSizeGb },
         // A disk that fails always lacks headroom too; accepting the one accepts the other.
@@ -108,7 +108,7 @@ export const imageDisk: Rule = {
       if (typeof diskSizeGb !== 'number' || imageGb === undefined || diskSizeGb >= imageGb) continue;
       yield {
         ...about(node),
-        message: `a ${diskSizeGb} GB disk is smaller than image ${describeImage(image)}, which is ${imageGb} GB`,
+        message: `a disk of ${diskSizeGb} GB is smaller than image ${describeImage(image)}, which is ${imageGb} GB`,
         fix: `use a disk of at least ${Math.max(imageGb, VENDOR_MINIMUM.diskSizeGb)} GB`,
         values: { diskSizeGb, imageSizeGb: imageGb },
       };
@@ -153,7 +153,7 @@ export const vendorMinimum: Rule = {
     for (const node of nodesOf(snapshot)) {
       const diskSizeGb = effectiveDiskGb(node);
       if (diskSizeGb !== undefined && diskSizeGb < leastGb) {
-        const message = `a ${diskSizeGb} GB disk is under F5's minimum of ${leastGb} GB`;
+        const message = `a disk of ${diskSizeGb} GB is under F5's minimum of ${leastGb} GB`;
         yield { ...about(node), message, fix: `use a disk of at least ${leastGb} GB`, values: { diskSizeGb } };
       }
       const vmSize = sizeOf(node.resource, latest(node.resource));

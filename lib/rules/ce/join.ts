@@ -49,11 +49,12 @@ export class SiteFinder {
         .toString()
         .match(/[\w.-]+/g) ?? [];
     const carried = words.flatMap((word) => this.#tokensBySecret.get(word) ?? []);
+    if (carried.some((token) => textAt(latest(token), 'site_name'))) return carried;
     const referenced = vm
       .references(...customDataPath(vm))
       .flatMap((source) => (source.mode === 'data' ? source.references() : source))
       .filter((source) => TOKEN_TYPES.has(source.type) || this.#byResource.has(source));
-    return carried.some((token) => textAt(latest(token), 'site_name')) ? carried : referenced;
+    return [...carried, ...referenced];
   }
 
   /** Stacks may reuse a name for another tenant, and a moved site appears twice: prefer the VM's own. */

@@ -42,7 +42,7 @@ function cosName(image: Value): string | undefined {
   return isCos && (project ?? 'cos-cloud') === 'cos-cloud' ? name : undefined;
 }
 
-/** The COS image or family that an image data source asks for. A plan also fills in `family` for one asked by name. */
+/** The image or family that an image data source asks for. A plan also fills in `family` for one asked by name. */
 function lookedUp(resource: Resource): string | undefined {
   const path = resource.type === 'google_compute_instance' ? ['boot_disk'] : ['disk'];
   const source = only(
@@ -51,7 +51,7 @@ function lookedUp(resource: Resource): string | undefined {
   if (!source) return undefined;
   // State cannot tell which of the two was asked for, so there the image counts as exact.
   const byFamily = source.omits('name') && !source.omits('family');
-  return cosName(valueAt(source.after, byFamily ? 'family' : 'name'));
+  return textAt(source.after, byFamily ? 'family' : 'name');
 }
 
 const instancesOf = (snapshot: Snapshot) =>
@@ -60,7 +60,7 @@ const instancesOf = (snapshot: Snapshot) =>
 const vmsOf = memoized((snapshot: Snapshot) =>
   instancesOf(snapshot).flatMap((resource): CosVm[] => {
     const own = imageOf(resource);
-    const asked = own === UNKNOWN || cosName(own) ? lookedUp(resource) : undefined;
+    const asked = own === UNKNOWN || cosName(own) ? cosName(lookedUp(resource)) : undefined;
     const image = own === UNKNOWN ? asked : cosName(own);
     if (image === undefined) return [];
     const build = EXACT_IMAGE.exec(image)?.slice(1).map(Number);
@@ -115,11 +115,10 @@ const floatingImage: Rule = {
     for (const { resource, family } of vmsOf(snapshot)) {
       if (family) yield { resource, message: `the image follows the family ${family}`, values: { family } };
     }
-    const known = new Set(vmsOf(snapshot).map(({ resource }) => resource));
     for (const resource of instancesOf(snapshot)) {
       const isFromDisk =
         resource.type === 'google_compute_instance' && resource.omits('boot_disk', 'initialize_params', 'image');
-      if (known.has(resource) || imageOf(resource) !== UNKNOWN || isFromDisk) continue;
+      if (imageOf(resource) !== UNKNOWN || isFromDisk || lookedUp(resource)) continue;
       yield {
         resource,
         message: 'the image is not known yet, so the COS rules could not check it',
