@@ -1,8 +1,11 @@
 import { parse } from 'yaml';
 import { check } from '../../lib';
+import { Tenant, TOKEN } from '../stand-ins/tenant';
+import { cli } from '../support/cli';
 import { describeWithEngine } from '../support/engine-suite';
 import { NEW_BUILD, NEW_OS, OLD_BUILD, OLD_OS } from '../support/props';
 import { addSite, synthesized } from '../support/stacks';
+import { tempFile } from '../support/temp';
 
 const SITE = 'volterra_securemesh_site_v2.ce_east';
 const VM = 'azurerm_linux_virtual_machine.ce_east-0';
@@ -80,6 +83,22 @@ for (const engine of ['tofu', 'terraform']) {
       expect(workspace.log.filter((entry) => /^(PUT|DELETE|create|delete|update)/.test(entry))).toEqual([]);
       expect(workspace.azure.find('disks', 'east-0-os').properties.diskSizeGB).toBe(120);
       expect(await edit({ diskSizeGb: 100 }).refusedPlan()).toContain('diskSizeGb cannot shrink from 120 to 100');
+    });
+
+    test('leaves state from which status reads the latest pins, and record the first ones', async () => {
+      const tenant = await new Tenant().start();
+      tenant.add('east', OLD_BUILD, NEW_OS);
+      const args = [tempFile(await workspace.state()), '--site', 'east'];
+      const env = { XC_API_URL: tenant.url, XC_API_TOKEN: TOKEN };
+      const status = await cli(['status', ...args, '--format', 'json'], { env });
+      const record = await cli(['record', ...args], { env });
+      await tenant.stop();
+      expect(JSON.parse(status.stdout).sites).toMatchObject([
+        { state: 'drifted', pinned: { softwareVersion: NEW_BUILD } },
+      ]);
+      expect(JSON.parse(record.stdout).observations).toMatchObject([
+        { softwareVersion: OLD_BUILD, diskSizeGb: 80, result: 'installs' },
+      ]);
     });
 
     test('plans a new generation as one rebuild that touches no other site', async () => {

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { VOLTERRA_NODE_IMAGE } from '../../lib';
+import { check, VOLTERRA_NODE_IMAGE } from '../../lib';
 import { describeWithEngine } from '../support/engine-suite';
 import { runExample, WORKING_EXAMPLES } from '../support/examples';
 import { networkId, sshKey, subnetId } from '../support/props';
@@ -38,12 +38,21 @@ const texts = fc.sample(
   { seed: 20260729, numRuns: 120 },
 );
 
+function exampleStack(name) {
+  const stacks = join(runExample(name).outdir, 'stacks');
+  const json = JSON.parse(readFileSync(join(stacks, readdirSync(stacks)[0], 'cdk.tf.json'), 'utf8'));
+  json.terraform.backend = { local: { path: 'terraform.tfstate' } };
+  return json;
+}
+
 describeWithEngine('tofu', 'what synth writes', (workspace) => {
   test.each(WORKING_EXAMPLES)('the real provider validates examples/%s.ts', async (name) => {
-    const stacks = join(runExample(name).outdir, 'stacks');
-    const json = JSON.parse(readFileSync(join(stacks, readdirSync(stacks)[0], 'cdk.tf.json'), 'utf8'));
-    json.terraform.backend = { local: { path: 'terraform.tfstate' } };
-    expect((await workspace.use(json).run('validate')).output).toContain('The configuration is valid.');
+    expect((await workspace.use(exampleStack(name)).run('validate')).output).toContain('The configuration is valid.');
+  });
+
+  test("the example fleet's plan is clean", async () => {
+    const { json } = await workspace.use(exampleStack('fleet')).plan(`-var=ssh_public_key=${sshKey()}`);
+    expect(check(json)).toMatchObject({ findings: [], summary: { sites: 3, nodes: 5 } });
   });
 
   test('the real provider validates every landing-zone option, and refuses a bad one', async () => {
