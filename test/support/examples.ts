@@ -1,9 +1,13 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { tempFolder } from './temp';
 
 export const ROOT = resolve(__dirname, '../..');
+
+const NODE_FLAGS = JSON.parse(readFileSync(join(ROOT, 'cdktf.json'), 'utf8'))
+  .app.split(' ')
+  .slice(1, -1);
 
 export const WORKING_EXAMPLES = readdirSync(join(ROOT, 'examples'))
   .filter((file) => file.endsWith('.ts') && file !== 'landing-zone.ts' && file !== 'failing-pair.ts')
@@ -13,8 +17,6 @@ export const WORKING_EXAMPLES = readdirSync(join(ROOT, 'examples'))
 export function runExample(name) {
   const outdir = tempFolder();
   const env = { ...process.env, CDKTF_OUTDIR: outdir };
-  return {
-    outdir,
-    ...spawnSync(process.execPath, ['--import', 'tsx', `examples/${name}.ts`], { cwd: ROOT, env, encoding: 'utf8' }),
-  };
+  const args = [...NODE_FLAGS, `examples/${name}.ts`];
+  return { outdir, ...spawnSync(process.execPath, args, { cwd: ROOT, env, encoding: 'utf8' }) };
 }
