@@ -12,7 +12,7 @@ export interface Judgement {
   readonly unused: Acknowledgement[];
 }
 
-export function activeRules({ rules, packs }: Catalog, policy: ResolvedPolicy): Rule[] {
+function activeRules({ rules, packs }: Catalog, policy: ResolvedPolicy): Rule[] {
   return [...rules, ...packs.filter((pack) => policy.packs[pack.name]).flatMap((pack) => pack.rules)];
 }
 

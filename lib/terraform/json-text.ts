@@ -28,7 +28,7 @@ function closingQuote(text: string, opening: number): number {
 }
 
 /** Finds where the object at `start` ends, or -1. It refuses deep nesting before a parser spends memory on it. */
-export function endOfObject(text: string, start: number): number {
+function endOfObject(text: string, start: number): number {
   let depth = 0;
   for (let at = start; at < text.length; at++) {
     const code = text.charCodeAt(at);

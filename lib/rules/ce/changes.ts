@@ -25,7 +25,7 @@ const GRAVEST_FIRST: readonly SiteChange['change'][] = [
   'in place',
 ];
 
-export function pinEdits(before: PinPair, after: PinPair): string[] {
+function pinEdits(before: PinPair, after: PinPair): string[] {
   return PIN_NAMES.map((name) => [describePin(before[name]), describePin(after[name])])
     .filter(([from, to]) => from !== to)
     .map(([from, to]) => `${from} to ${to}`);
