@@ -1,17 +1,12 @@
-import { Token } from 'cdktf';
 import { Construct } from 'constructs';
-import { isRecord, recordOf } from '../core/collections';
+import { recordOf } from '../core/collections';
 import { problemsIn } from '../core/problems';
 import { checkProps, pathOf } from './props/check';
-import { fleetSchema } from './props/shapes';
+import { fleetSchema, isPlainMap } from './props/shapes';
 import type { CeFleetProps, CeSiteProps } from './props/types';
 import { CeSite, checkedByFleet } from './site';
 
 const MERGED_BY_KEY = new Set(['tags', 'labels', 'siteSettings']);
-
-function isPlainMap(value: unknown): value is Record<string, unknown> {
-  return isRecord(value) && !Token.isUnresolved(value);
-}
 
 function merge(defaults: Record<string, unknown>, key: string, own: Record<string, unknown>): CeSiteProps {
   const merged: Record<string, unknown> = { ...defaults, name: key, generation: undefined };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { refuse } from './errors';
 import type { Install } from './matrix';
 import type { Policy } from './policy';
-import { closedObject, describeProblem, explained, explainPin, oneOf, problemsIn, type Problem } from './problems';
+import { closedObject, describeProblem, explainedPins, oneOf, problemsIn, type Problem } from './problems';
 import { everyRule, type Catalog, type Pack } from './rule';
 import { count, printable, suggest } from './text';
 import { PIN_ADVICE, PIN_SHAPES, type PinName } from './versions';
@@ -80,8 +80,7 @@ export function parsePolicy(input: unknown, catalog: Catalog, origin = 'The poli
 
 const installSchema = z.object(
   {
-    softwareVersion: explained((value) => explainPin('softwareVersion', value)),
-    osVersion: explained((value) => explainPin('osVersion', value)),
+    ...explainedPins,
     diskSizeGb,
   },
   { error: 'pass { softwareVersion, osVersion, diskSizeGb }' },

@@ -35,10 +35,14 @@ export function oneOf<const T extends readonly [string, ...string[]]>(choices: T
   return z.enum(choices, { error: `use ${choices.map(show).join(' or ')}` });
 }
 
-export function explainPin(pin: PinName, value: unknown): Explanation | undefined {
-  const complaint = pinProblem(pin, value);
-  return complaint === undefined ? undefined : { complaint, fix: PIN_ADVICE[pin] };
+function explainedPin(pin: PinName) {
+  return explained((value) => {
+    const complaint = pinProblem(pin, value);
+    return complaint === undefined ? undefined : { complaint, fix: PIN_ADVICE[pin] };
+  });
 }
+
+export const explainedPins = { softwareVersion: explainedPin('softwareVersion'), osVersion: explainedPin('osVersion') };
 
 /** Words zod's issues. By convention a schema's error text is its fix. */
 export function problemsIn(schema: z.ZodType, input: unknown): Problem[] {

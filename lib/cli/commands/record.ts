@@ -5,7 +5,7 @@ import type { Observation } from '../../core/matrix';
 import { printable, today } from '../../core/text';
 import { PIN_NAMES, pinProblem } from '../../core/versions';
 import type { Node } from '../../rules/ce/model';
-import { exactPins, readPins } from '../../rules/ce/sites';
+import { exactPins, isF5xc, readPins } from '../../rules/ce/sites';
 import { loadSnapshot } from '../../terraform/load';
 import { observeFirstInstall, type CreatedSite } from '../../xc/first-installs';
 import { targetsIn, withClient, type SiteFlag, type Target } from '../tenant';
@@ -24,7 +24,7 @@ function createdDiskGb({ createdDiskSizeGb, diskSizeGb, image }: Node, flags: Re
 /** What state says that a site was created with, or why it cannot tell. */
 function asCreated({ name, site, nodes }: Target, flags: RecordFlags): CreatedSite | string {
   if (!site) return 'it is managed elsewhere, so this state does not hold the pins that it was created with';
-  if (site.resource.type.startsWith('f5xc_')) return "the f5xc provider may refresh a site's pins after an upgrade";
+  if (isF5xc(site.resource)) return "the f5xc provider may refresh a site's pins after an upgrade";
   const pins = exactPins(readPins(site.resource, site.resource.after));
   if (!pins || PIN_NAMES.some((pin) => pinProblem(pin, pins[pin]))) return 'it was not created with two exact pins';
   if (nodes.length === 0) return 'no VM in this state is joined to it, so its disk is not known';

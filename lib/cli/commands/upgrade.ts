@@ -1,7 +1,7 @@
-import { defaultDiskGb } from '../../core/azure';
 import { assessInstall, type Observation } from '../../core/matrix';
 import { resolvePolicy } from '../../core/policy';
 import { count, listed, printable } from '../../core/text';
+import { effectiveDiskGb } from '../../rules/ce/model';
 import { loadSnapshot } from '../../terraform/load';
 import type { XcClient } from '../../xc/client';
 import { needsWork, runUpgrade, type RolloutResult } from '../../xc/rollout';
@@ -26,7 +26,7 @@ const CARRY_ON = 'Steps already posted go on at F5. Run the same command to carr
 
 /** The matrix speaks of first installs, so it advises on a later rebuild and never stops an upgrade. */
 function rebuildAdvice({ softwareVersion, osVersion, nodes }: Target, observations: readonly Observation[]): string {
-  const disks = nodes.map((node) => node.diskSizeGb ?? defaultDiskGb(node.image));
+  const disks = nodes.map(effectiveDiskGb);
   if (!softwareVersion || !osVersion || disks.length === 0 || !disks.every((disk) => typeof disk === 'number')) {
     return 'a pin or the disk is not known here, so the matrix has no verdict';
   }

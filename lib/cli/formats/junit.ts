@@ -2,7 +2,7 @@ import { findingDetails, isFailing, type Finding } from '../../core/findings';
 import type { Severity } from '../../core/rule';
 import { printable } from '../../core/text';
 import type { Report } from '../../rules/report';
-import { describeChange, describeTotals, placeOf } from './text';
+import { describeTotals, placeOf, remarksOn } from './text';
 
 function escapeXml(text: string): string {
   return printable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -25,14 +25,10 @@ function outcomeOf(finding: Finding, failOn: Severity): string {
 
 /** A case for each finding, and one for the run, since a report without cases counts as broken. */
 export function toJunit(report: Report, failOn: Severity): string {
-  const { findings, changes, notes, summary } = report;
+  const { findings, summary } = report;
   const failures = findings.filter((finding) => isFailing(finding, failOn)).length;
   const totals = `tests="${findings.length + 1}" failures="${failures}" errors="0" skipped="${summary.acknowledged}"`;
-  const overview = [
-    describeTotals(report),
-    ...notes,
-    ...changes.map((change) => `${change.site}: ${describeChange(change)}`),
-  ];
+  const overview = [describeTotals(report), ...remarksOn(report)];
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="ce-fleet" ${totals}>`,

@@ -8,7 +8,7 @@ import { printable } from '../../core/text';
 import { BUILT_IN } from '../../rules/catalog';
 import type { Report } from '../../rules/report';
 import { packageVersion } from '../version';
-import { describeChange } from './text';
+import { remarksOn } from './text';
 
 /** Code scanning needs a file for each result, and a plan names no source file: point at what was read. */
 function uriOf(path: string, { stack }: Finding): string {
@@ -54,8 +54,10 @@ export function toSarif(report: Report, path: string): object {
       defaultConfiguration: { level: severity },
     })),
   };
-  const notes = [...report.notes, ...report.changes.map((change) => `${change.site}: ${describeChange(change)}`)];
-  const toolExecutionNotifications = notes.map((note) => ({ level: 'note', message: message(printable(note)) }));
+  const toolExecutionNotifications = remarksOn(report).map((note) => ({
+    level: 'note',
+    message: message(printable(note)),
+  }));
   return {
     $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
     version: '2.1.0',

@@ -15,6 +15,11 @@ export function describeChange({ change, details }: SiteChange): string {
   return details.length > 0 ? `${change} (${details.join('; ')})` : change;
 }
 
+/** All that a report says besides its findings, a line each. */
+export function remarksOn({ notes, changes }: Report): string[] {
+  return [...notes, ...changes.map((change) => `${change.site}: ${describeChange(change)}`)];
+}
+
 export function labelOf({ acknowledged, severity }: Finding): 'acknowledged' | 'error' | 'warning' {
   return acknowledged ? 'acknowledged' : severity;
 }

@@ -2,7 +2,7 @@ import { TerraformProvider, Token } from 'cdktf';
 import { z } from 'zod';
 import { VENDOR_MINIMUM } from '../../core/azure';
 import { isRecord, recordOf } from '../../core/collections';
-import { closedObject, explained, explainPin, oneOf } from '../../core/problems';
+import { closedObject, explained, explainedPins, oneOf } from '../../core/problems';
 
 // Each prop on its own. Limits that depend on other props are in limits.ts.
 
@@ -11,13 +11,16 @@ const SSH_KEY = /^(?:ssh-rsa|ssh-ed25519) [A-Za-z0-9+/]+={0,3}(?:\s.*)?$/s;
 const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
 const RAW_EXPRESSION = /^\$\{.+\}$/;
 
-function complaintAbout(value: unknown, otherwise = 'is not valid'): string {
+function complaintAbout(value: unknown, otherwise: string): string {
   if (value === undefined) return 'is missing';
   return Token.isUnresolved(value) ? 'is not known at synth' : otherwise;
 }
 
-function where(isValid: (value: unknown) => boolean, fix: string, extra: { value?: undefined } = {}) {
-  return explained((value) => (isValid(value) ? undefined : { complaint: complaintAbout(value), fix, ...extra }));
+function where(isValid: (value: unknown) => boolean, fix: string, { complaint = 'is not valid', secret = false } = {}) {
+  const hidden = secret ? { value: undefined } : {};
+  return explained((value) =>
+    isValid(value) ? undefined : { complaint: complaintAbout(value, complaint), fix, ...hidden },
+  );
 }
 
 const isLiteral = (pattern: RegExp) => (value: unknown) =>
@@ -32,8 +35,12 @@ function list(item: z.ZodType, fix: string) {
   return where((value) => Array.isArray(value) && !Token.isUnresolved(value), fix).pipe(z.array(item));
 }
 
+export function isPlainMap(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && !Token.isUnresolved(value);
+}
+
 function map(fix: string) {
-  return where((value) => isRecord(value) && !Token.isUnresolved(value), fix).optional();
+  return where(isPlainMap, fix).optional();
 }
 
 function provider(type: string) {
@@ -57,14 +64,9 @@ const marketplaceImage = closedObject({
   publisher: imagePart,
   offer: imagePart,
   sku: imagePart,
-  version: explained((value) =>
-    isLiteral(/^\d+(\.\d+)+$/)(value)
-      ? undefined
-      : {
-          complaint: complaintAbout(value, 'is not one exact version, so the image could move under both pins'),
-          fix: 'name an exact image version, such as "20260201.0178.1"',
-        },
-  ),
+  version: where(isLiteral(/^\d+(\.\d+)+$/), 'name an exact image version, such as "20260201.0178.1"', {
+    complaint: 'is not one exact version, so the image could move under both pins',
+  }),
 });
 
 const customImage = closedObject({
@@ -81,15 +83,11 @@ export function imageSchemaFor(image: unknown): z.ZodType {
 
 const common = {
   name,
-  softwareVersion: explained((value) => explainPin('softwareVersion', value)),
-  osVersion: explained((value) => explainPin('osVersion', value)),
-  diskSizeGb: explained((value) =>
-    Number.isInteger(value) && !Token.isUnresolved(value)
-      ? undefined
-      : {
-          complaint: complaintAbout(value, 'is not a whole number'),
-          fix: `write the size in whole GB, such as ${VENDOR_MINIMUM.diskSizeGb}`,
-        },
+  ...explainedPins,
+  diskSizeGb: where(
+    (value) => Number.isInteger(value) && !Token.isUnresolved(value),
+    `write the size in whole GB, such as ${VENDOR_MINIMUM.diskSizeGb}`,
+    { complaint: 'is not a whole number' },
   ),
   resourceGroupName: identifier(
     /^[\p{L}\p{N}_().-]{1,90}(?<!\.)$/u,
@@ -98,7 +96,7 @@ const common = {
   location: identifier(/^[a-z][a-z0-9 ]*$/i, 'name an Azure region, such as "eastus"'),
   // Never quoted back: a mistaken key may be a private one.
   sshPublicKey: where(isText(SSH_KEY), 'give the text of an ssh-rsa or ssh-ed25519 .pub file, or a reference to it', {
-    value: undefined,
+    secret: true,
   }),
   outsideSubnetId: subnetId,
   insideSubnetId: subnetId.optional(),
@@ -126,7 +124,7 @@ export const nodeSchema = closedObject({
   ...common,
   siteName: name,
   registrationToken: where(isText(/^\S[^\p{Cc}]*$/u), 'give the token on one line, best as a sensitive variable', {
-    value: undefined,
+    secret: true,
   }),
   zone: zone.optional(),
   outsidePrivateIp: privateIp.optional(),

@@ -3,7 +3,7 @@ import { memoized } from '../../core/collections';
 import { FIRST_GENERATION, RECORD_KINDS, VM_TAGS } from '../../core/conventions';
 import { isNew, numberAt, textAt, valueAt, type Resource, type Snapshot, type Value } from '../../core/snapshot';
 import { SiteFinder } from './join';
-import { latest, type Fleet, type Node, type Site } from './model';
+import { latest, staying, type Fleet, type Node, type Site } from './model';
 import { readPins, SITE_TYPES, toPin, TOKEN_TYPES, type PinPair } from './sites';
 import { diskOf, diskPath, hostnameOf, imageOf, isVm } from './vms';
 
@@ -98,3 +98,7 @@ export const fleetOf = memoized((snapshot: Snapshot): Fleet => {
   for (const node of nodes) node.site?.nodes.push(node);
   return { sites, nodes };
 });
+
+export function stayingNodes(snapshot: Snapshot): Node[] {
+  return staying(fleetOf(snapshot).nodes);
+}

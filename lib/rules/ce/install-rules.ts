@@ -2,21 +2,13 @@ import { defaultDiskGb, describeImage, imageSizeGb, knownVmSize, VENDOR_MINIMUM 
 import { assessInstall, boundsOf, DISK_FLOOR_GB } from '../../core/matrix';
 import type { ResolvedPolicy } from '../../core/policy';
 import type { Rule, Violation } from '../../core/rule';
-import { isNew, UNKNOWN, type Snapshot } from '../../core/snapshot';
+import { isNew, UNKNOWN } from '../../core/snapshot';
 import { describePair } from '../../core/versions';
-import { fleetOf } from './fleet';
-import { latest, pinsOf, staying, type Node } from './model';
+import { fleetOf, stayingNodes } from './fleet';
+import { effectiveDiskGb, latest, pinsOf, staying, type Node } from './model';
 import { exactPins } from './sites';
 import { about, atNextRebuild } from './violations';
 import { sizeOf } from './vms';
-
-function nodesOf(snapshot: Snapshot): Node[] {
-  return staying(fleetOf(snapshot).nodes);
-}
-
-function effectiveDiskGb({ diskSizeGb, image }: Node): number | undefined {
-  return diskSizeGb === UNKNOWN ? undefined : (diskSizeGb ?? defaultDiskGb(image));
-}
 
 function willInstall({ resource, site }: Node): boolean {
   return isNew(resource) || (site !== undefined && isNew(site.resource));
@@ -48,7 +40,7 @@ export const knownFailure: Rule = {
     "acknowledge it in a plan that creates the site. At synth, an acknowledgement must name the site's `generation`.",
   fix: 'use a larger disk, or another pair',
   *check(snapshot, policy) {
-    for (const node of nodesOf(snapshot)) {
+    for (const node of stayingNodes(snapshot)) {
       const assessment = assessNode(node, policy);
       if (assessment?.verdict !== 'fails') continue;
       const { summary, advice, values, evidence } = assessment;
@@ -74,7 +66,7 @@ export const diskHeadroom: Rule = {
   why: 'The failing pair installs with about 2 GB to spare on 33 GB, which one larger release would use up.',
   fix: `set the OS disk to at least ${VENDOR_MINIMUM.diskSizeGb} GB, F5's minimum`,
   *check(snapshot, policy) {
-    for (const node of nodesOf(snapshot)) {
+    for (const node of stayingNodes(snapshot)) {
       const { diskSizeGb } = node;
       const assessment = assessNode(node, policy);
       const minimumDiskSizeGb = assessment?.minimumDiskSizeGb ?? DISK_FLOOR_GB;
@@ -102,7 +94,7 @@ export const imageDisk: Rule = {
   why: 'Azure refuses to create the VM, after the site and its token exist.',
   fix: 'make the disk at least as large as the image',
   *check(snapshot) {
-    for (const node of nodesOf(snapshot)) {
+    for (const node of stayingNodes(snapshot)) {
       const { diskSizeGb, image } = node;
       const imageGb = imageSizeGb(image);
       if (typeof diskSizeGb !== 'number' || imageGb === undefined || diskSizeGb >= imageGb) continue;
@@ -123,7 +115,7 @@ export const untested: Rule = {
   why: 'Nothing is inferred across versions, and a first install that fails costs a rebuild.',
   fix: 'try the pair on a disposable site, then add the result to the policy with "ce-fleet record"',
   *check(snapshot, policy) {
-    for (const node of nodesOf(snapshot)) {
+    for (const node of stayingNodes(snapshot)) {
       const assessment = assessNode(node, policy);
       if (assessment?.verdict !== 'untested') continue;
       yield { ...about(node), message: assessment.summary, values: assessment.values, evidence: assessment.evidence };
@@ -150,7 +142,7 @@ export const vendorMinimum: Rule = {
   fix: 'use an 80 GB disk or larger, on Standard_D8_v4 or larger',
   *check(snapshot): Iterable<Violation> {
     const { diskSizeGb: leastGb, cpus, memoryGb } = VENDOR_MINIMUM;
-    for (const node of nodesOf(snapshot)) {
+    for (const node of stayingNodes(snapshot)) {
       const diskSizeGb = effectiveDiskGb(node);
       if (diskSizeGb !== undefined && diskSizeGb < leastGb) {
         const message = `a disk of ${diskSizeGb} GB is under F5's minimum of ${leastGb} GB`;
@@ -173,7 +165,7 @@ export const floatingImage: Rule = {
   why: 'The image is a third input beside the two pins. It moves on its own, and a newer one may need a larger disk.',
   fix: 'name an exact image version',
   *check(snapshot) {
-    for (const node of nodesOf(snapshot)) {
+    for (const node of stayingNodes(snapshot)) {
       if (node.image.version?.toLowerCase() !== 'latest') continue;
       const message = `image ${describeImage(node.image)} moves even when both pins are set`;
       yield { ...about(node), message, values: { imageVersion: node.image.version } };

@@ -1,5 +1,5 @@
-import type { MarketplaceImage } from '../../core/azure';
-import type { Resource, UNKNOWN, Value } from '../../core/snapshot';
+import { defaultDiskGb, type MarketplaceImage } from '../../core/azure';
+import { UNKNOWN, type Resource, type Value } from '../../core/snapshot';
 import type { PinPair } from './sites';
 
 export interface Site {
@@ -49,4 +49,9 @@ export function staying<T extends { readonly resource: Resource }>(items: readon
 
 export function pinsOf(node: Node): PinPair | undefined {
   return node.site?.pins ?? node.taggedPins;
+}
+
+/** The disk that the VM gets: its own size or else its image's, if that is known. */
+export function effectiveDiskGb({ diskSizeGb, image }: Node): number | undefined {
+  return diskSizeGb === UNKNOWN ? undefined : (diskSizeGb ?? defaultDiskGb(image));
 }

@@ -1,7 +1,7 @@
 import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN, type Resource, type Snapshot } from '../../core/snapshot';
 import { describePair, PIN_NAMES, samePins, type PinName } from '../../core/versions';
-import { fleetOf } from './fleet';
+import { fleetOf, stayingNodes } from './fleet';
 import { pinsOf, staying } from './model';
 import { exactPins, type PinPair } from './sites';
 import { about, atNextRebuild } from './violations';
@@ -57,7 +57,7 @@ export const unknownValue: Rule = {
       if (unknown.length > 0)
         yield { ...about(holder), message: `${unknown.join(' and ')} cannot be checked: not known yet` };
     }
-    for (const node of staying(fleetOf(snapshot).nodes)) {
+    for (const node of stayingNodes(snapshot)) {
       if (node.diskSizeGb === UNKNOWN)
         yield { ...about(node), message: 'the disk size cannot be checked: not known yet' };
     }
@@ -71,7 +71,7 @@ export const pinMismatch: Rule = {
   why: 'A node installs what its site names. Its disk was chosen for a pair that it will not get.',
   fix: 'give the node and its site the same pins, through props rather than overrides',
   *check(snapshot) {
-    for (const node of staying(fleetOf(snapshot).nodes)) {
+    for (const node of stayingNodes(snapshot)) {
       const own = node.taggedPins && exactPins(node.taggedPins);
       const site = node.site && exactPins(node.site.pins);
       if (!own || !site || samePins(own, site)) continue;
@@ -91,7 +91,7 @@ export const unlinkedNode: Rule = {
   why: 'Without its site, the versions that it installs are unknown. Only its disk, size and image are checked.',
   fix: 'tag the VM with f5xc-ce-site = <site name>; for a site managed elsewhere, add f5xc-ce-software-version and f5xc-ce-os-version',
   *check(snapshot) {
-    for (const node of staying(fleetOf(snapshot).nodes)) {
+    for (const node of stayingNodes(snapshot)) {
       if (pinsOf(node)) continue;
       const cause = node.siteName ? `site ${node.siteName} is not in this input` : "this VM's site cannot be told";
       yield { ...about(node), message: `${cause}, so its versions were not checked` };

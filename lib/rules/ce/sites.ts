@@ -56,7 +56,7 @@ function isChosen(value: Value): boolean {
   return value === true || value === 'true' || isRecord(value) || (Array.isArray(value) && value.length > 0);
 }
 
-function isF5xc({ type }: Resource): boolean {
+export function isF5xc({ type }: Resource): boolean {
   return type.startsWith('f5xc_');
 }
 
