@@ -4,7 +4,7 @@ import { assessInstall, type Assessment, type Install } from './core/matrix';
 import { resolvePolicy, type Policy } from './core/policy';
 import { parseInstall, parsePolicy } from './core/policy-schema';
 import type { Rule } from './core/rule';
-import { catalogWith } from './rules/catalog';
+import { BUILT_IN, catalogWith } from './rules/catalog';
 import { reportOn, type Report } from './rules/report';
 import { naming } from './terraform/files';
 import { loadSnapshot, snapshotOf } from './terraform/load';
@@ -37,7 +37,7 @@ export function check(input: string | object, { policy = {}, rules }: CheckOptio
 export function assess(install: Install, policy: Policy = {}): Assessment {
   // Only observations matter here, and the rest may name rules that this call cannot know.
   const { severity, acknowledge, ...rest } = policy;
-  return assessInstall(parseInstall(install), resolvePolicy(parsePolicy(rest, catalogWith())).observations);
+  return assessInstall(parseInstall(install), resolvePolicy(parsePolicy(rest, BUILT_IN)).observations);
 }
 
 /** Reads and checks a policy file, which may have comments and trailing commas. */

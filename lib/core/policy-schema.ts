@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { memoized } from './collections';
 import { refuse } from './errors';
 import type { Install } from './matrix';
 import type { Policy } from './policy';
@@ -30,7 +31,7 @@ function packSchema({ options = {} }: Pack) {
   return closedObject(Object.fromEntries(entries)).optional();
 }
 
-export function policySchema(catalog: Catalog) {
+export const policySchema = memoized((catalog: Catalog) => {
   const rules = everyRule(catalog);
   const ids = rules.map((rule) => rule.id);
   const severities = rules.map(({ id, locked, severity }) => {
@@ -64,7 +65,7 @@ export function policySchema(catalog: Catalog) {
       .describe('Opt-in rule packs.')
       .optional(),
   });
-}
+});
 
 function refuseProblems(origin: string, problems: readonly Problem[]): void {
   if (problems.length === 0) return;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { POLICY_CHECKS } from '../../core/engine';
-import { findingDetails, type Finding } from '../../core/findings';
+import { findingDetails } from '../../core/findings';
 import { everyRule } from '../../core/rule';
 import { printable } from '../../core/text';
 import { BUILT_IN } from '../../rules/catalog';
@@ -11,7 +11,7 @@ import { packageVersion } from '../version';
 import { remarksOn } from './text';
 
 /** Code scanning needs a file for each result, and a plan names no source file: point at what was read. */
-function uriOf(path: string, { stack }: Finding): string {
+function uriOf(path: string, stack: string | undefined): string {
   const candidates = [join(path, 'stacks', stack ?? '', 'cdk.tf.json'), join(path, 'cdk.tf.json')];
   const file = path === '-' ? 'standard-input' : relative('.', candidates.find(existsSync) ?? path) || '.';
   return file.split(sep).map(encodeURIComponent).join('/');
@@ -24,6 +24,8 @@ function message(text: string) {
 
 export function toSarif(report: Report, path: string): object {
   const rules = [...everyRule(BUILT_IN), ...Object.values(POLICY_CHECKS)];
+  const stacks = new Set(report.findings.map(({ stack }) => stack));
+  const uris = new Map(Array.from(stacks, (stack) => [stack, uriOf(path, stack)]));
   const results = report.findings.map((finding) => {
     const { rule, severity, subject, address, stack, acknowledged } = finding;
     const identity = createHash('sha256').update([rule, stack, subject, finding.message].join('\0')).digest('hex');
@@ -34,7 +36,7 @@ export function toSarif(report: Report, path: string): object {
       message: message(`${printable(subject)}: ${findingDetails(finding).join('\n')}`),
       locations: [
         {
-          physicalLocation: { artifactLocation: { uri: uriOf(path, finding) }, region: { startLine: 1 } },
+          physicalLocation: { artifactLocation: { uri: uris.get(stack) }, region: { startLine: 1 } },
           logicalLocations: [{ name: subject, fullyQualifiedName: address ?? subject, kind: 'resource' }],
         },
       ],

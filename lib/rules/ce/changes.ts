@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/collections';
+import { groupBy, memoized } from '../../core/collections';
 import { UNKNOWN, type Snapshot } from '../../core/snapshot';
 import { PIN_NAMES } from '../../core/versions';
 import { fleetOf, recordedPins } from './fleet';
@@ -86,7 +86,7 @@ function nodeEffects(node: Node): Effect[] {
   }
 }
 
-export function siteChanges(snapshot: Snapshot): SiteChange[] {
+export const siteChanges = memoized((snapshot: Snapshot): readonly SiteChange[] => {
   const { sites, nodes } = fleetOf(snapshot);
   const effects = [
     ...sites.flatMap((site) => siteEffects(site).map((effect) => ({ subject: site.subject, effect }))),
@@ -104,4 +104,4 @@ export function siteChanges(snapshot: Snapshot): SiteChange[] {
       return { site, change, details: [...new Set(details)] };
     },
   );
-}
+});

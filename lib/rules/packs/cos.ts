@@ -27,6 +27,12 @@ interface CosVm {
   readonly build?: readonly number[];
 }
 
+function buildOf(image: string): number[] | undefined {
+  return EXACT_IMAGE.exec(image)?.slice(1).map(Number);
+}
+
+const FIRST_UPDATABLE = data.signingKeyChange.firstUpdatable.map(buildOf);
+
 function imageOf({ type, after }: Resource): Value {
   if (type === 'google_compute_instance') return valueAt(after, 'boot_disk', 'initialize_params', 'image');
   const disks = blocksAt(after, 'disk');
@@ -63,7 +69,7 @@ const vmsOf = memoized((snapshot: Snapshot) =>
     const asked = own === UNKNOWN || cosName(own) ? cosName(lookedUp(resource)) : undefined;
     const image = own === UNKNOWN ? asked : cosName(own);
     if (image === undefined) return [];
-    const build = EXACT_IMAGE.exec(image)?.slice(1).map(Number);
+    const build = buildOf(image);
     const milestone = build?.[0] ?? (Number(LTS_FAMILY.exec(image)?.[1]) || undefined);
     return [
       { resource, image, family: [image, asked].find((name) => name && !EXACT_IMAGE.test(name)), milestone, build },
@@ -72,11 +78,9 @@ const vmsOf = memoized((snapshot: Snapshot) =>
 );
 
 function isStranded({ milestone, build }: CosVm): boolean {
-  const { belowMilestone, firstUpdatable } = data.signingKeyChange;
+  const { belowMilestone } = data.signingKeyChange;
   if (milestone === undefined) return false;
-  const first = firstUpdatable
-    .map((name) => EXACT_IMAGE.exec(name)?.slice(1).map(Number))
-    .find((each) => each?.[0] === milestone);
+  const first = FIRST_UPDATABLE.find((each) => each?.[0] === milestone);
   const order = first && build?.map((part, at) => part - (first[at] ?? 0)).find((difference) => difference !== 0);
   return milestone < belowMilestone || (order ?? 0) < 0;
 }
