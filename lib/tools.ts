@@ -1,24 +1,31 @@
 // Everything that works without CDKTF.
 export { assess, check, readPolicy, type CheckOptions } from './api';
-export { DEFAULT_IMAGE, VOLTERRA_NODE_IMAGE, type BootFormat, type MarketplaceImage } from './core/azure';
+export {
+  DEFAULT_IMAGE,
+  VOLTERRA_NODE_IMAGE,
+  type BootFormat,
+  type CustomImage,
+  type MarketplaceImage,
+} from './spec/azure';
 export { CeError } from './core/errors';
 export type { Finding } from './core/findings';
 export { MATRIX, type Assessment, type Install, type Observation } from './core/matrix';
-export type { Acknowledgement, Policy, ResolvedPolicy } from './core/policy';
-export type { FindingValues, Rule, Severity, Violation } from './core/rule';
+export type { Acknowledgement, Policy, ResolvedPolicy, Severity } from './core/policy';
+export type { FindingValues, Rule, Violation } from './core/rule';
 export { blocksAt, isNew, numberAt, resourcesOf, textAt, UNKNOWN, valueAt } from './core/snapshot';
 export type { Action, Resource, Snapshot, Value } from './core/snapshot';
 export { compareVersions, type PinName, type Pins } from './core/versions';
-export type { SiteChange } from './rules/ce/changes';
+export type { SiteChange } from './fleet/changes';
+export type { PinnedSite } from './fleet/targets';
 export type { Report } from './rules/report';
-export { XcClient, type PreCheck } from './xc/client';
+export { XcClient, type PreCheck } from './xc/api/client';
 export type { Clock } from './xc/clock';
-export { XcError, type XcClientOptions } from './xc/http';
-export type { LiveSite, LiveVersion } from './xc/live-site';
-export { runUpgrade, type RolloutOptions, type RolloutResult } from './xc/rollout';
-export { connectionFromEnvironment, type XcConnection } from './xc/settings';
-export type { SiteProgress, SiteUpgradeOptions } from './xc/site-upgrade';
+export { XcError, type XcClientOptions } from './xc/api/http';
+export type { LiveSite, LiveVersion } from './xc/api/live-site';
+export { runUpgrade, type RolloutOptions, type RolloutResult } from './xc/rollout/run';
+export { connectionFromEnvironment, type XcConnection } from './xc/api/credentials';
+export type { SiteProgress, SiteUpgradeOptions } from './xc/rollout/site-upgrade';
 export { fleetStatus, waitUntilSteady } from './xc/status';
-export type { PinnedSite, SiteState, SiteStatus, WaitOptions, WaitResult } from './xc/status';
-export type { UpgradeStep } from './xc/steps';
-export { planUpgrade, type Objections, type SitePlan, type UpgradePlanOptions } from './xc/upgrade-plan';
+export type { SiteState, SiteStatus, WaitOptions, WaitResult } from './xc/status';
+export type { UpgradeStep } from './xc/rollout/steps';
+export { planUpgrade, type Objections, type SitePlan, type UpgradePlanOptions } from './xc/rollout/plan';

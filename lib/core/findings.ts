@@ -1,5 +1,6 @@
 import { describeObservation, type Observation } from './matrix';
-import type { FindingValues, Severity } from './rule';
+import type { Severity } from './policy';
+import type { FindingValues } from './rule';
 import { printable } from './text';
 
 export interface Finding {

@@ -1,4 +1,3 @@
-import { VENDOR_MINIMUM } from './azure';
 import shipped from './matrix.json';
 import { describePair, samePins, type Pins } from './versions';
 
@@ -35,6 +34,7 @@ export interface Assessment {
 /** The observations that ship with the library. */
 export const MATRIX = Object.freeze(shipped.map((row) => Object.freeze(row))) as readonly Observation[];
 
+export const VENDOR_MINIMUM = { diskSizeGb: 80, cpus: 8, memoryGb: 32 } as const;
 export const DISK_FLOOR_GB = 40;
 const HEADROOM_OVER_FAILURE = 1.25;
 

@@ -1,5 +1,6 @@
 import { MATRIX, type Observation } from './matrix';
-import type { Severity } from './rule';
+
+export type Severity = 'error' | 'warning';
 
 /** Accepts one rule's findings on one subject. They stay in the report. */
 export interface Acknowledgement {

@@ -36,7 +36,7 @@ export function oneOf<const T extends readonly [string, ...string[]]>(choices: T
 }
 
 function explainedPin(pin: PinName) {
-  return explained((value) => {
+  return explained<string>((value) => {
     const complaint = pinProblem(pin, value);
     return complaint === undefined ? undefined : { complaint, fix: PIN_ADVICE[pin] };
   });

@@ -1,8 +1,6 @@
 import type { Observation } from './matrix';
-import type { ResolvedPolicy } from './policy';
+import type { ResolvedPolicy, Severity } from './policy';
 import type { Resource, Snapshot } from './snapshot';
-
-export type Severity = 'error' | 'warning';
 
 /** The values that a finding names. Nothing else from a plan is ever printed. */
 export type FindingValues = Readonly<Record<string, string | number | boolean | null>>;

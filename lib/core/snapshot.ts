@@ -42,6 +42,11 @@ export function isNew({ action }: Resource): boolean {
   return action === 'declare' || action === 'create' || action === 'replace';
 }
 
+/** A resource's values after the plan, or its last ones if it is being deleted. */
+export function latest(resource: Resource): Value {
+  return resource.action === 'delete' ? resource.before : resource.after;
+}
+
 /** Reads a nested attribute. A block may be an object or a list of one; null reads as absent. */
 export function valueAt(value: Value, ...path: string[]): Value {
   let current = value;

@@ -1,7 +1,7 @@
 import { refuse } from '../core/errors';
 import { everyRule, type Catalog, type Rule } from '../core/rule';
 import { show } from '../core/text';
-import { CE_RULES } from './ce';
+import { CE_RULES } from './ce/index';
 import { aksArc } from './packs/aks-arc';
 import { cos } from './packs/cos';
 import { ovh } from './packs/ovh';

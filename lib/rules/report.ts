@@ -3,8 +3,8 @@ import { isFailing, type Finding } from '../core/findings';
 import { resolvePolicy, type Policy } from '../core/policy';
 import type { Catalog } from '../core/rule';
 import type { Snapshot } from '../core/snapshot';
-import { siteChanges, type SiteChange } from './ce/changes';
-import { fleetOf } from './ce/fleet';
+import { siteChanges, type SiteChange } from '../fleet/changes';
+import { readFleet } from '../fleet/read';
 
 export interface Report {
   /** What was checked. */
@@ -27,7 +27,7 @@ export interface Report {
 export function reportOn(snapshot: Snapshot, catalog: Catalog, policy: Policy): Report {
   const judgement = judge(snapshot, catalog, resolvePolicy(policy));
   const findings = [...judgement.findings, ...judgement.unused.map(unusedFinding)];
-  const { sites, nodes } = fleetOf(snapshot);
+  const { sites, nodes } = readFleet(snapshot);
   const errors = findings.filter((finding) => isFailing(finding)).length;
   const acknowledged = findings.filter((finding) => finding.acknowledged).length;
   const nothing = sites.length + nodes.length === 0 ? [`No Customer Edge resources in this ${snapshot.kind}.`] : [];

@@ -1,13 +1,8 @@
-import type { Install, Observation } from '../core/matrix';
+import type { Observation } from '../core/matrix';
 import { describePair, PIN_NAMES } from '../core/versions';
-import type { LiveSite } from './live-site';
+import type { CreatedSite } from '../fleet/as-created';
+import type { LiveSite } from './api/live-site';
 import { stateOf } from './status';
-
-/** A site as it was created. */
-export interface CreatedSite extends Install {
-  readonly name: string;
-  readonly image?: string;
-}
 
 /** What a site's status proves about its first install, or why it proves nothing. */
 export function observeFirstInstall(

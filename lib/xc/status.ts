@@ -1,12 +1,8 @@
 import { PIN_NAMES, type PinName, type Pins } from '../core/versions';
-import type { XcClient } from './client';
-import { XcError } from './http';
-import { COMPLETED, FAILED, isInProgress, type LiveSite } from './live-site';
-
-/** A site and the versions that its code names. A pin that the code leaves out is neither compared nor moved. */
-export interface PinnedSite extends Partial<Pins> {
-  readonly name: string;
-}
+import type { PinnedSite } from '../fleet/targets';
+import type { XcClient } from './api/client';
+import { XcError } from './api/http';
+import { COMPLETED, FAILED, isInProgress, type LiveSite } from './api/live-site';
 
 export type SiteState =
   'steady' | 'drifted' | 'waiting' | 'installing' | 'stuck' | 'upgrading' | 'retrying' | 'unhealthy' | 'missing';

@@ -1,8 +1,9 @@
-// Usage: npm run bench [-- synth|check [SITES...]]
+// Usage: npm run bench [-- synth|plan|check [SITES...]]
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { benchCheck } from './check';
+import { benchPlan } from './plan';
 import { benchSynth } from './synth';
 
 async function bench([only, ...sizes]) {
@@ -10,8 +11,10 @@ async function bench([only, ...sizes]) {
   process.once('exit', () => rmSync(folder, { recursive: true }));
   const sizesOr = (standard) => (sizes.length > 0 ? sizes.map(Number) : standard);
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Ratios are time, then memory.`);
-  if (only !== 'check') benchSynth(folder, sizesOr([100, 300, 1000, 3000]));
-  if (only !== 'synth') await benchCheck(folder, sizesOr([100, 1000, 10_000]));
+  const wants = (name) => only === undefined || only === name;
+  if (wants('synth')) benchSynth(folder, sizesOr([100, 300, 1000, 3000]));
+  if (wants('plan')) await benchPlan(folder, sizesOr([50]));
+  if (wants('check')) await benchCheck(folder, sizesOr([100, 1000, 10_000]));
 }
 
 void bench(process.argv.slice(2));

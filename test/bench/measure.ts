@@ -18,14 +18,16 @@ function once({ command }) {
   return { wall, cpu: user + system, megabytes: kilobytes / 1024 };
 }
 
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
+
 /** Runs whole processes in turn, so that a busy moment hits all of them, and keeps each one's median. */
 export function sideBySide(contenders: Record<string, { command: string[] }>, rounds) {
   const runs = Array.from({ length: rounds }, () => Object.values(contenders).map(once));
-  const median = (at, key) => runs.map((round) => round[at][key]).sort((a, b) => a - b)[Math.floor(rounds / 2)];
+  const middle = (at, key) => median(runs.map((round) => round[at][key]));
   return Object.fromEntries(
     Object.keys(contenders).map((name, at) => [
       name,
-      { wall: median(at, 'wall'), cpu: median(at, 'cpu'), megabytes: median(at, 'megabytes') },
+      { wall: middle(at, 'wall'), cpu: middle(at, 'cpu'), megabytes: middle(at, 'megabytes') },
     ]),
   );
 }

@@ -10,7 +10,7 @@ exports.siteNames = Array.from({ length: Number(count) }, (_, at) => `site${at}`
 exports.SITE = {
   resourceGroupName: 'edge',
   location: 'eastus',
-  sshPublicKey: `ssh-ed25519 ${'A'.repeat(68)} bench`,
+  sshPublicKey: `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)} bench`,
   outsideSubnetId: subnet('outside'),
   insideSubnetId: subnet('inside'),
   softwareVersion: 'crt-20260201-0179',

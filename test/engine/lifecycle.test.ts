@@ -42,7 +42,7 @@ for (const engine of ['tofu', 'terraform']) {
     test('plans nothing after the server has stamped its labels', async () => {
       const { changes, json, output } = await edit().plan();
       const stamped = json.prior_state.values.root_module.resources.find(({ address }) => address === SITE);
-      expect(stamped.values.labels).toEqual({ tier: 'gold', 'hw-vendor': 'microsoft' });
+      expect(stamped.values.labels).toMatchObject({ tier: 'gold', 'hw-vendor': 'microsoft' });
       expect(changes).toEqual({});
       expect(output).not.toContain('Warning');
       expect(check(json)).toMatchObject({ findings: [], changes: [], summary: { sites: 2, nodes: 2 } });

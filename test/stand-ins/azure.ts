@@ -1,4 +1,5 @@
 // A stand-in for Azure Resource Manager: enough for the real azurerm provider, and strict where order matters.
+import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { SUBSCRIPTION } from '../support/props';
@@ -27,7 +28,10 @@ export class Azure {
   readonly #stopped = new Set();
   #server;
 
-  constructor(private readonly log: string[]) {}
+  constructor(
+    private readonly log: string[],
+    private readonly onBoot: (hostname, bootData) => void,
+  ) {}
 
   async start() {
     const server = createServer(this.certificate, async (request, response) => {
@@ -113,11 +117,13 @@ export class Azure {
   #boot({ id, name, properties }) {
     this.#stopped.delete(id.toLowerCase());
     this.bootData.set(name, Buffer.from(properties.osProfile.customData ?? '', 'base64').toString());
+    this.onBoot(properties.osProfile.computerName, this.bootData.get(name));
+    properties.vmId = randomUUID();
     delete properties.osProfile.customData;
     delete properties.additionalCapabilities;
     const { osDisk } = properties.storageProfile;
     osDisk.diskSizeGB ??= 31;
-    osDisk.name = `${name}-os`;
+    osDisk.name ??= `${name}-os`;
     osDisk.managedDisk.id = id.replace(/virtualMachines\/.*/, `disks/${osDisk.name}`);
     const disk = {
       sku: { name: osDisk.managedDisk.storageAccountType },

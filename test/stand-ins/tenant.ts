@@ -106,14 +106,13 @@ export class Tenant {
   #answer({ method, path, body }): [number, object] {
     const notFound: [number, object] = [404, { code: 5, message: 'not found' }];
     if (path.startsWith('/api/maurice')) {
-      if (!this.hasPrechecks) return notFound;
-      return [
-        200,
-        path.endsWith('pre_upgrade_check') ? { checklist: this.checklist } : { sw_versions: this.allowedSoftware },
-      ];
+      if (!this.hasPrechecks || method !== 'GET') return notFound;
+      if (path === '/api/maurice/upgradable_sw_versions') return [200, { sw_versions: this.allowedSoftware }];
+      const [, name = ''] = /^\/api\/maurice\/namespaces\/system\/sites\/([^/]+)\/pre_upgrade_check$/.exec(path) ?? [];
+      return this.sites.has(decodeURIComponent(name)) ? [200, { checklist: this.checklist }] : notFound;
     }
     const match = /^\/api\/config\/namespaces\/system\/sites(?:\/([^/]+)(?:\/upgrade_(sw|os))?)?$/.exec(path);
-    if (!match) return notFound;
+    if (!match || method !== (match[2] ? 'POST' : 'GET')) return notFound;
     if (!match[1]) {
       const items = [...this.sites.keys()].map((name) => {
         const { spec, status } = this.#describe(this.site(name));

@@ -1,41 +1,11 @@
-// A stand-in for the volterra provider, as unkind as the platform: it stamps labels and refuses a changed pin.
+// A stand-in for the volterra provider, as unkind as the platform.
 import { loadPackageDefinition, Server, ServerCredentials } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { decode, encode, ExtData } from '@msgpack/msgpack';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { doubleChoice, FORCE_NEW, SCHEMAS, SITE } from './volterra-schema';
 
-const LABELS = ['map', 'string'];
-const METADATA = { id: 'string', name: 'string', namespace: 'string', description: 'string', labels: LABELS };
-
-/** A string or list is an attribute's type; an object is a block. */
-const SCHEMAS = {
-  volterra_securemesh_site_v2: {
-    ...METADATA,
-    block_all_services: 'bool',
-    logs_streaming_disabled: 'bool',
-    disable_ha: 'bool',
-    enable_ha: 'bool',
-    tunnel_type: 'string',
-    admin_user_credentials: { ssh_key: 'string' },
-    re_select: { geo_proximity: 'bool' },
-    azure: { not_managed: { node_list: { hostname: 'string', type: 'string' } } },
-    software_settings: {
-      os: { operating_system_version: 'string', default_os_version: 'bool' },
-      sw: { volterra_software_version: 'string', default_sw_version: 'bool' },
-    },
-  },
-  volterra_token: { ...METADATA, type: 'number', site_name: 'string' },
-  volterra_registration_approval: {
-    id: 'string',
-    cluster_name: 'string',
-    cluster_size: 'number',
-    hostname: 'string',
-    retry: 'number',
-    wait_time: 'number',
-  },
-};
-const FORCE_NEW = { volterra_securemesh_site_v2: ['name', 'namespace'], volterra_registration_approval: ['hostname'] };
 const UNKNOWN = new ExtData(0, new Uint8Array(1));
 
 function toBlock(schema) {
@@ -60,6 +30,10 @@ const write = (value) => ({ msgpack: encode(value) });
 export class Volterra {
   readonly sites = new Map();
   readonly tokens = new Map();
+  readonly virtualSites = new Map();
+  readonly peerings = new Map();
+  /** By site, the hostnames that registration has filled in. */
+  readonly nodeLists = new Map();
   /** Sites that a load balancer refers to, which cannot be deleted. */
   readonly referred = new Set();
   readonly #server = new Server();
@@ -105,9 +79,20 @@ export class Volterra {
     return { TF_REATTACH_PROVIDERS: JSON.stringify(Object.fromEntries(names.map((name) => [name, plugin]))) };
   }
 
+  /** A VM has booted. It registers with a live token, and once only under each hostname. */
+  register(hostname, bootData) {
+    const token = [...this.tokens.values()].find(({ id }) => bootData.includes(id));
+    const site = token?.site_name || /ClusterName"?: "?([\w-]+)/.exec(bootData)?.[1];
+    const nodes = token && this.nodeLists.get(site);
+    if (nodes && !nodes.includes(hostname)) nodes.push(hostname);
+    else if (nodes) this.log.push(`refused registration ${hostname}`);
+  }
+
   #refresh(type, state) {
-    if (type !== 'volterra_securemesh_site_v2') return state;
-    return this.sites.has(state.name) ? { ...state, labels: { ...state.labels, 'hw-vendor': 'microsoft' } } : null;
+    if (type !== SITE) return state;
+    if (!this.sites.has(state.name)) return null;
+    const ofNode = this.nodeLists.get(state.name).length > 0 && { 'hw-serial-number': '0000-0001' };
+    return { ...state, labels: { ...state.labels, 'hw-vendor': 'microsoft', ...ofNode } };
   }
 
   #plan(type, prior, next) {
@@ -117,14 +102,20 @@ export class Volterra {
   }
 
   #apply(type, prior, next) {
-    const kind = type.includes('site') ? 'site' : type.split('_').at(-1);
+    const kind = type === SITE ? 'site' : type.replace(/^volterra_(registration_)?/, '');
     const name = (next ?? prior).name ?? (next ?? prior).hostname;
     const verb = !prior ? 'create' : next ? 'update' : 'delete';
     this.log.push(`${verb} ${kind} ${name}`);
-    const summary = kind === 'site' && this.#siteRefusal(verb, prior, next);
+    const store =
+      { site: this.sites, token: this.tokens, virtual_site: this.virtualSites, bgp: this.peerings }[kind] ?? new Map();
+    const isDuplicate = verb === 'create' && kind !== 'token' && store.has(name);
+    const summary = isDuplicate
+      ? `the ${kind} already exists`
+      : kind === 'site' && this.#siteRefusal(verb, prior, next);
     if (summary) return { state: write(prior), diagnostics: [{ severity: 1, summary }], legacy: true };
 
-    const store = { site: this.sites, token: this.tokens }[kind] ?? new Map();
+    // An update sends the whole site, without the nodes that have registered.
+    if (kind === 'site') this.nodeLists.set(name, []);
     // Like the real provider, it adopts a token that already has this name.
     const state = next && { ...next, id: store.get(name)?.id ?? `secret.${kind}.${++this.#serial}.of-${name}` };
     if (state) store.set(name, state);
@@ -133,8 +124,13 @@ export class Volterra {
   }
 
   #siteRefusal(verb, prior, next) {
-    if (verb === 'create') return this.sites.has(next.name) && 'the site already exists';
-    if (verb === 'delete') return this.referred.has(prior.name) && 'a load balancer refers to the site';
+    if (verb === 'delete') {
+      const isNamed = [...this.peerings.values()].some(({ where }) => where[0].site[0].ref[0].name === prior.name);
+      if (isNamed) return 'a BGP object refers to the site';
+      return this.referred.has(prior.name) && 'a load balancer refers to the site';
+    }
+    if (doubleChoice(next)) return `only one of ${doubleChoice(next).join(' and ')} may be set`;
+    if (verb === 'create') return false;
     const pins = (site) => JSON.stringify(site.software_settings);
     return pins(prior) !== pins(next) && 'replace not allowed for volterra software version';
   }

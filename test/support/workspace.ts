@@ -9,7 +9,7 @@ import { CLI_CONFIG, findEngine } from './install-engines';
 export class Workspace {
   /** Every write that either stand-in saw in the last command, in order. */
   readonly log: string[] = [];
-  readonly azure = new Azure(this.log);
+  readonly azure = new Azure(this.log, (hostname, bootData) => this.volterra.register(hostname, bootData));
   readonly volterra = new Volterra(this.log);
   #isInitialized = false;
 

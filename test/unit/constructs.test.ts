@@ -2,7 +2,7 @@ import { AzurermProvider } from '@cdktf/provider-azurerm/lib/provider';
 import { ResourceGroup } from '@cdktf/provider-azurerm/lib/resource-group';
 import { TerraformOutput } from 'cdktf';
 import { CeFleet, VOLTERRA_NODE_IMAGE, VolterraProvider } from '../../lib';
-import { diskMarks } from '../../lib/constructs/records';
+import { diskMarks } from '../../lib/constructs/lifecycle/node-records';
 import { DEFAULTS, OLD_BUILD, subnetId } from '../support/props';
 import { addNode, addSite, newApp, newStack, synth, synthesized } from '../support/stacks';
 

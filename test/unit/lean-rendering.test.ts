@@ -1,11 +1,11 @@
 import { ResourceGroup } from '@cdktf/provider-azurerm/lib/resource-group';
 import { Fn, Lazy, TerraformVariable, Token } from 'cdktf';
 import { VOLTERRA_NODE_IMAGE } from '../../lib';
-import { leanFragment } from '../../lib/constructs/cdktf-internals';
+import { leanFragment } from '../../lib/constructs/cdktf/internals';
 import { addNode, addSite, newApp, newStack, synth } from '../support/stacks';
 
-jest.mock('../../lib/constructs/cdktf-internals', () => {
-  const actual = jest.requireActual('../../lib/constructs/cdktf-internals');
+jest.mock('../../lib/constructs/cdktf/internals', () => {
+  const actual = jest.requireActual('../../lib/constructs/cdktf/internals');
   return { ...actual, leanFragment: jest.fn(actual.leanFragment) };
 });
 
@@ -45,7 +45,7 @@ test.each([false, true])(
   (hasStackOverride) => {
     jest
       .mocked(leanFragment)
-      .mockImplementation(jest.requireActual('../../lib/constructs/cdktf-internals').leanFragment);
+      .mockImplementation(jest.requireActual('../../lib/constructs/cdktf/internals').leanFragment);
     const lean = render(hasStackOverride);
     expect(jest.mocked(leanFragment).mock.results[0].value.resolve).toBeInstanceOf(Function);
     jest.mocked(leanFragment).mockImplementation((fragment) => fragment);

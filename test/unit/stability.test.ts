@@ -1,8 +1,7 @@
 // Users' state holds all of this. If a test here fails, the change would rebuild or lock their fleets: undo it.
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { VOLTERRA_NODE_IMAGE } from '../../lib';
-import { nodeName, tokenName } from '../../lib/constructs/names';
+import { nodeName, tokenName } from '../../lib/spec/names';
 import { subnetId } from '../support/props';
 import { addNode, addSite, synthesized } from '../support/stacks';
 
@@ -38,7 +37,7 @@ test.each(['ce_east-0', 'ce_old-0'])('boot bytes of %s', (id) => {
 });
 
 /** The output of `terraform providers schema -json` for the real provider, where someone has it. */
-const schemaFile = process.env.VOLTERRA_SCHEMA ?? join(__dirname, '../../../shared/data/volterra.schema.json');
+const schemaFile = process.env.VOLTERRA_SCHEMA;
 
 function mismatches(body, { attributes = {}, block_types = {} }: any, path) {
   const missing = Object.keys(attributes).filter((name) => attributes[name].required && !(name in body));
@@ -53,7 +52,7 @@ function mismatches(body, { attributes = {}, block_types = {} }: any, path) {
   return [...missing.map((name) => `${path} lacks ${name}`), ...wrong];
 }
 
-(existsSync(schemaFile) ? test : test.skip)("what we emit fits the real volterra provider's schema", () => {
+(schemaFile ? test : test.skip)("what we emit fits the real volterra provider's schema", () => {
   const [schemas]: any[] = Object.values(JSON.parse(readFileSync(schemaFile, 'utf8')).provider_schemas);
   const ha = synthesized((stack) => addSite(stack, { nodeCount: 3 })).resource;
   const found = [resource, ha].flatMap((resources) =>

@@ -1,5 +1,5 @@
 import { isFailing } from '../../core/findings';
-import type { Severity } from '../../core/rule';
+import type { Severity } from '../../core/policy';
 import { BUILT_IN } from '../../rules/catalog';
 import { reportOn } from '../../rules/report';
 import { loadSnapshot } from '../../terraform/load';

@@ -1,9 +1,10 @@
 import { printable } from '../../core/text';
+import { targetsIn, type PinnedSite } from '../../fleet/targets';
 import { loadSnapshot } from '../../terraform/load';
-import type { XcClient } from '../../xc/client';
-import { fleetStatus, waitUntilSteady, type PinnedSite, type SiteStatus } from '../../xc/status';
+import type { XcClient } from '../../xc/api/client';
+import { fleetStatus, waitUntilSteady, type SiteStatus } from '../../xc/status';
 import { statusToMarkdown, statusToText } from '../formats/status';
-import { targetsIn, withClient, type SiteFlag } from '../tenant';
+import { withClient, type SiteFlag } from '../tenant';
 import { colorsOf, EXIT, print, toJson, type Host } from '../terminal';
 
 export interface StatusFlags extends SiteFlag {
@@ -33,7 +34,7 @@ async function wait(host: Host, client: XcClient, pinned: readonly PinnedSite[],
 }
 
 export async function status(host: Host, path: string, flags: StatusFlags): Promise<number> {
-  const pinned = targetsIn(loadSnapshot(path), flags);
+  const pinned = targetsIn(loadSnapshot(path), flags.site);
   const { sites, outcome } = await withClient<{ sites: readonly SiteStatus[]; outcome?: string }>(
     host,
     async (client) => (flags.wait ? wait(host, client, pinned, flags) : { sites: await fleetStatus(client, pinned) }),

@@ -1,15 +1,14 @@
-import { assessInstall, type Observation } from '../../core/matrix';
 import { resolvePolicy } from '../../core/policy';
 import { count, listed, printable } from '../../core/text';
-import { effectiveDiskGb } from '../../rules/ce/model';
+import { rebuildAdvice, targetsIn } from '../../fleet/targets';
 import { loadSnapshot } from '../../terraform/load';
-import type { XcClient } from '../../xc/client';
-import { needsWork, runUpgrade, type RolloutResult } from '../../xc/rollout';
-import { describeStep } from '../../xc/steps';
-import { planUpgrade, type SitePlan } from '../../xc/upgrade-plan';
+import type { XcClient } from '../../xc/api/client';
+import { planUpgrade, type SitePlan } from '../../xc/rollout/plan';
+import { needsWork, runUpgrade, type RolloutResult } from '../../xc/rollout/run';
+import { describeStep } from '../../xc/rollout/steps';
 import { policyFrom, type PolicyFlag } from '../policy';
 import { watchProgress } from '../progress';
-import { targetsIn, withClient, type SiteFlag, type Target } from '../tenant';
+import { withClient, type SiteFlag } from '../tenant';
 import { colorsOf, EXIT, print, type Colors, type Host } from '../terminal';
 
 export interface UpgradeFlags extends SiteFlag, PolicyFlag {
@@ -23,19 +22,6 @@ export interface UpgradeFlags extends SiteFlag, PolicyFlag {
 }
 
 const CARRY_ON = 'Steps already posted go on at F5. Run the same command to carry on.';
-
-/** The matrix speaks of first installs, so it advises on a later rebuild and never stops an upgrade. */
-function rebuildAdvice({ softwareVersion, osVersion, nodes }: Target, observations: readonly Observation[]): string {
-  const disks = nodes.map(effectiveDiskGb);
-  if (!softwareVersion || !osVersion || disks.length === 0 || !disks.every((disk) => typeof disk === 'number')) {
-    return 'a pin or the disk is not known here, so the matrix has no verdict';
-  }
-  const { summary, verdict, advice } = assessInstall(
-    { softwareVersion, osVersion, diskSizeGb: Math.min(...disks) },
-    observations,
-  );
-  return verdict === 'installs' ? summary : `${summary} (${verdict}); ${advice}`;
-}
 
 function describePlan(plan: SitePlan, advice: string, { retry }: UpgradeFlags, { bold, red }: Colors): string[] {
   const steps = plan.steps.map((step, index) => {
@@ -93,7 +79,7 @@ async function rollOut(host: Host, client: XcClient, plans: readonly SitePlan[],
 
 export async function upgrade(host: Host, path: string, flags: UpgradeFlags): Promise<number> {
   const { observations } = resolvePolicy(await policyFrom(flags));
-  const targets = targetsIn(loadSnapshot(path), flags);
+  const targets = targetsIn(loadSnapshot(path), flags.site);
   const advice = new Map(targets.map((target) => [target.name, rebuildAdvice(target, observations)]));
   const say = (...lines: string[]) => print(host.stdout, ...lines);
 

@@ -1,5 +1,5 @@
 import { findingDetails, isFailing, type Finding } from '../../core/findings';
-import type { Severity } from '../../core/rule';
+import type { Severity } from '../../core/policy';
 import { printable } from '../../core/text';
 import type { Report } from '../../rules/report';
 import { describeTotals, placeOf, remarksOn } from './text';

@@ -1,14 +1,12 @@
-import { defaultDiskGb, describeImage, imageSizeGb, knownVmSize, VENDOR_MINIMUM } from '../../core/azure';
-import { assessInstall, boundsOf, DISK_FLOOR_GB } from '../../core/matrix';
+import { assessInstall, boundsOf, DISK_FLOOR_GB, VENDOR_MINIMUM } from '../../core/matrix';
 import type { ResolvedPolicy } from '../../core/policy';
 import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN } from '../../core/snapshot';
 import { describePair } from '../../core/versions';
-import { fleetOf, stayingNodes } from './fleet';
-import { effectiveDiskGb, latest, pinsOf, staying, type Node } from './model';
-import { exactPins } from './sites';
+import { effectiveDiskGb, pinsOf, staying, type Node } from '../../fleet/model';
+import { exactPins } from '../../fleet/pins';
+import { readFleet, stayingNodes } from '../../fleet/read';
 import { about, atNextRebuild } from './violations';
-import { sizeOf } from './vms';
 
 function willInstall({ resource, site }: Node): boolean {
   return isNew(resource) || (site !== undefined && isNew(site.resource));
@@ -71,7 +69,7 @@ export const diskHeadroom: Rule = {
       const assessment = assessNode(node, policy);
       const minimumDiskSizeGb = assessment?.minimumDiskSizeGb ?? DISK_FLOOR_GB;
       if (diskSizeGb === UNKNOWN || (diskSizeGb !== undefined && diskSizeGb >= minimumDiskSizeGb)) continue;
-      const fallback = defaultDiskGb(node.image);
+      const fallback = node.image.defaultDiskGb;
       yield atNextRebuild(willInstall(node), {
         ...about(node),
         message:
@@ -96,11 +94,11 @@ export const imageDisk: Rule = {
   *check(snapshot) {
     for (const node of stayingNodes(snapshot)) {
       const { diskSizeGb, image } = node;
-      const imageGb = imageSizeGb(image);
+      const imageGb = image.sizeGb;
       if (typeof diskSizeGb !== 'number' || imageGb === undefined || diskSizeGb >= imageGb) continue;
       yield {
         ...about(node),
-        message: `a disk of ${diskSizeGb} GB is smaller than image ${describeImage(image)}, which is ${imageGb} GB`,
+        message: `a disk of ${diskSizeGb} GB is smaller than image ${image.name}, which is ${imageGb} GB`,
         fix: `use a disk of at least ${Math.max(imageGb, VENDOR_MINIMUM.diskSizeGb)} GB`,
         values: { diskSizeGb, imageSizeGb: imageGb },
       };
@@ -120,7 +118,7 @@ export const untested: Rule = {
       if (assessment?.verdict !== 'untested') continue;
       yield { ...about(node), message: assessment.summary, values: assessment.values, evidence: assessment.evidence };
     }
-    for (const site of staying(fleetOf(snapshot).sites)) {
+    for (const site of staying(readFleet(snapshot).sites)) {
       const pins = exactPins(site.pins);
       if (!pins || staying(site.nodes).length > 0) continue;
       yield {
@@ -148,11 +146,10 @@ export const vendorMinimum: Rule = {
         const message = `a disk of ${diskSizeGb} GB is under F5's minimum of ${leastGb} GB`;
         yield { ...about(node), message, fix: `use a disk of at least ${leastGb} GB`, values: { diskSizeGb } };
       }
-      const vmSize = sizeOf(node.resource, latest(node.resource));
-      const size = typeof vmSize === 'string' && knownVmSize(vmSize);
-      if (size && (size.cpus < cpus || size.memoryGb < memoryGb)) {
-        const message = `${vmSize} has ${size.cpus} vCPU and ${size.memoryGb} GB, under F5's minimum of ${cpus} and ${memoryGb}`;
-        yield { ...about(node), message, fix: 'use Standard_D8_v4 or larger', values: { vmSize } };
+      const { size } = node;
+      if (size?.cpus && size.memoryGb && (size.cpus < cpus || size.memoryGb < memoryGb)) {
+        const message = `${size.name} has ${size.cpus} vCPU and ${size.memoryGb} GB, under F5's minimum of ${cpus} and ${memoryGb}`;
+        yield { ...about(node), message, fix: 'use Standard_D8_v4 or larger', values: { vmSize: size.name } };
       }
     }
   },
@@ -166,9 +163,9 @@ export const floatingImage: Rule = {
   fix: 'name an exact image version',
   *check(snapshot) {
     for (const node of stayingNodes(snapshot)) {
-      if (node.image.version?.toLowerCase() !== 'latest') continue;
-      const message = `image ${describeImage(node.image)} moves even when both pins are set`;
-      yield { ...about(node), message, values: { imageVersion: node.image.version } };
+      if (!node.image.floating) continue;
+      const message = `image ${node.image.name} moves even when both pins are set`;
+      yield { ...about(node), message, values: { imageVersion: node.image.floating } };
     }
   },
 };

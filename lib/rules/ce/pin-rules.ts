@@ -1,9 +1,9 @@
 import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN, type Resource, type Snapshot } from '../../core/snapshot';
 import { describePair, PIN_NAMES, samePins, type PinName } from '../../core/versions';
-import { fleetOf, stayingNodes } from './fleet';
-import { pinsOf, staying } from './model';
-import { exactPins, type PinPair } from './sites';
+import { readFleet, stayingNodes } from '../../fleet/read';
+import { pinsOf, staying } from '../../fleet/model';
+import { exactPins, type PinPair } from '../../fleet/pins';
 import { about, atNextRebuild } from './violations';
 
 const LABELS: Record<PinName, string> = { softwareVersion: 'software version', osVersion: 'OS version' };
@@ -17,7 +17,7 @@ interface PinHolder {
 
 /** Sites, and nodes that speak for a site that is managed elsewhere. */
 function pinHolders(snapshot: Snapshot): PinHolder[] {
-  const { sites, nodes } = fleetOf(snapshot);
+  const { sites, nodes } = readFleet(snapshot);
   const alone = nodes.flatMap((node) => (!node.site && node.taggedPins ? { ...node, pins: node.taggedPins } : []));
   return staying<PinHolder>([...sites, ...alone]);
 }

@@ -1,9 +1,9 @@
 import type { Rule, Violation } from '../../core/rule';
 import { isNew } from '../../core/snapshot';
 import { listed } from '../../core/text';
-import { diskEdit, sentPinEdits, siteChanges, stoppingEdits } from './changes';
-import { fleetOf } from './fleet';
-import type { Node } from './model';
+import { machineEdit, sentPinEdits, siteChanges } from '../../fleet/changes';
+import type { Node } from '../../fleet/model';
+import { readFleet } from '../../fleet/read';
 import { about } from './violations';
 
 export const pinChange: Rule = {
@@ -14,7 +14,7 @@ export const pinChange: Rule = {
   why: 'Terraform plans it as a harmless update, and the server refuses it: forward, backward or cleared.',
   fix: 'add software_settings to the site\'s ignore_changes and run "ce-fleet upgrade" on the new pins, or rebuild the site with its VMs',
   *check(snapshot) {
-    for (const site of fleetOf(snapshot).sites) {
+    for (const site of readFleet(snapshot).sites) {
       const edits = sentPinEdits(site);
       if (edits.length === 0) continue;
       yield { ...about(site), message: `the server will refuse this change of pins: ${edits.join(', ')}` };
@@ -30,7 +30,7 @@ export const siteUpdate: Rule = {
   why: 'An update sends the whole site. It can erase the node list that registration filled in, and resends pins that an upgraded site has left behind.',
   fix: "add the changed arguments to the site's ignore_changes (labels too, which the server stamps), and make the edit at the next rebuild",
   *check(snapshot) {
-    for (const site of fleetOf(snapshot).sites) {
+    for (const site of readFleet(snapshot).sites) {
       if (site.resource.action !== 'update' || sentPinEdits(site).length > 0) continue;
       yield { ...about(site), message: 'the site is updated in place, which can erase its node list' };
     }
@@ -50,7 +50,7 @@ export const staleRegistration: Rule = {
   why: 'A new VM under an old site and hostname never registers. Any new VM also needs a token that is under 24 hours old.',
   fix: 'replace the site together with its VMs: raise generation, or in HCL use replace_triggered_by',
   *check(snapshot): Iterable<Violation> {
-    const { sites, nodes } = fleetOf(snapshot);
+    const { sites, nodes } = readFleet(snapshot);
     const deleted = new Set(nodes.filter(({ resource }) => resource.action === 'delete').map(identity));
     const someSiteIsNew = sites.some(({ resource }) => isNew(resource));
     for (const node of nodes) {
@@ -58,7 +58,7 @@ export const staleRegistration: Rule = {
       if (resource.action !== 'create' && resource.action !== 'replace') continue;
       if (site ? isNew(site.resource) : !node.siteName && someSiteIsNew) continue;
       const vm = `VM ${node.hostname ?? resource.address}`;
-      if (!site && node.record?.action === 'replace') {
+      if (!site && node.record?.resource.action === 'replace') {
         const message = `${vm} is rebuilt, and will register only if its site is recreated too`;
         yield {
           ...about(node),
@@ -87,8 +87,8 @@ export const diskShrink: Rule = {
   why: 'Azure cannot shrink a disk, so the apply fails.',
   fix: 'keep the present size, or rebuild the site on the smaller disk',
   *check(snapshot) {
-    for (const node of fleetOf(snapshot).nodes) {
-      const edit = diskEdit(node);
+    for (const node of readFleet(snapshot).nodes) {
+      const edit = machineEdit(node).disk;
       if (!edit || edit.to >= edit.from) continue;
       const message = `the disk shrinks from ${edit.from} to ${edit.to} GB, which Azure refuses`;
       yield { ...about(node), message, values: { diskSizeGb: edit.to, presentDiskSizeGb: edit.from } };
@@ -104,8 +104,8 @@ export const downtime: Rule = {
   why: 'The VM is stopped or restarted for it. A single-node site carries no traffic meanwhile.',
   fix: 'apply it in a maintenance window, one HA node at a time',
   *check(snapshot) {
-    for (const node of fleetOf(snapshot).nodes) {
-      const edits = stoppingEdits(node);
+    for (const node of readFleet(snapshot).nodes) {
+      const edits = machineEdit(node).stops;
       if (edits.length > 0) yield { ...about(node), message: `${edits.join(' and ')}, which stops the VM` };
     }
   },
@@ -121,7 +121,7 @@ export const rebuild: Rule = {
   *check(snapshot) {
     const lost =
       'its registration, SSH host keys, local data, manual changes and any private address that is not static';
-    for (const site of fleetOf(snapshot).sites) {
+    for (const site of readFleet(snapshot).sites) {
       const { action } = site.resource;
       if (action !== 'replace' && action !== 'delete') continue;
       yield {

@@ -1,0 +1,19 @@
+import { MarketplaceAgreement } from '@cdktf/provider-azurerm/lib/marketplace-agreement';
+import { TerraformStack, type TerraformResource } from 'cdktf';
+import type { Construct } from 'constructs';
+import { planOf } from '../../spec/azure';
+import { logicalId } from '../../spec/names';
+import type { NodeSpec } from '../../spec/resolve';
+import { guarded } from '../lifecycle/guarded';
+
+/** The stack's one agreement for a plan and provider. It belongs to no site, so it stays when one is removed. */
+export function agreementFor(scope: Construct, spec: NodeSpec): TerraformResource | undefined {
+  const [plan, provider] = [planOf(spec.image), spec.azurermProvider];
+  if (!plan || !spec.acceptMarketplaceTerms) return undefined;
+  const stack = TerraformStack.of(scope);
+  const parts = [plan.publisher, plan.product, plan.name, ...(provider?.alias ? [provider.alias] : [])];
+  const id = logicalId(...parts.map((part) => part.toLowerCase().replaceAll('.', '-')));
+  const existing = stack.node.tryFindChild(id) as TerraformResource | undefined;
+  const config = { publisher: plan.publisher, offer: plan.product, plan: plan.name, provider };
+  return existing ?? guarded(new MarketplaceAgreement(stack, id, config), id);
+}

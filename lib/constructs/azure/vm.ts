@@ -1,0 +1,68 @@
+import { LinuxVirtualMachine } from '@cdktf/provider-azurerm/lib/linux-virtual-machine';
+import type { TerraformResource } from 'cdktf';
+import type { Construct } from 'constructs';
+import { isCustom, planOf } from '../../spec/azure';
+import { ADMIN_USERNAME, logicalId } from '../../spec/names';
+import type { NodeSpec } from '../../spec/resolve';
+import { VM_TAGS } from '../../spec/tags';
+import { allAsText, asOperand, asText } from '../cdktf/escape';
+import { guarded, localReference, type Guards } from '../lifecycle/guarded';
+import { customData } from './boot';
+
+// The record refuses an edit of these. Ignoring them too keeps the VM when a reference is unknown at plan time, and
+// the record can only judge it during apply.
+const READ_AT_CREATION = [
+  'custom_data',
+  'admin_ssh_key',
+  'location',
+  'resource_group_name',
+  'zone',
+  'source_image_id',
+  'source_image_reference',
+  'plan',
+  'network_interface_ids',
+  'os_disk[0].storage_account_type',
+];
+
+interface VmParts extends Pick<Guards, 'after' | 'replacedWith'> {
+  readonly nics: readonly TerraformResource[];
+  /** An HCL operand. */
+  readonly token: string;
+}
+
+export function createVm(scope: Construct, spec: NodeSpec, { nics, token, ...guards }: VmParts): LinuxVirtualMachine {
+  const { name, siteName, image, sshPublicKey } = spec;
+  const vm = new LinuxVirtualMachine(scope, 'vm', {
+    name,
+    computerName: name,
+    resourceGroupName: spec.resourceGroupName,
+    location: spec.location,
+    zone: spec.zone,
+    size: spec.vmSize,
+    networkInterfaceIds: nics.map((nic) => localReference(nic, 'id')),
+    osDisk: { caching: 'ReadWrite', storageAccountType: spec.diskType, diskSizeGb: spec.diskSizeGb },
+    ...(isCustom(image) ? { sourceImageId: image.id } : { sourceImageReference: image }),
+    plan: planOf(image),
+    adminUsername: ADMIN_USERNAME,
+    disablePasswordAuthentication: true,
+    adminSshKey: [{ username: ADMIN_USERNAME, publicKey: asText(sshPublicKey) }],
+    // Until a node registers, the serial console is the only way in.
+    bootDiagnostics: {},
+    customData: customData(spec.bootFormat, {
+      siteName: asOperand(siteName),
+      token,
+      sshPublicKey: asOperand(sshPublicKey),
+    }),
+    tags: allAsText(spec.tags),
+    provider: spec.azurermProvider,
+  });
+  return guarded(vm, logicalId(name), {
+    ...guards,
+    ignoring: READ_AT_CREATION,
+    tags: {
+      [VM_TAGS.site]: siteName,
+      [VM_TAGS.softwareVersion]: spec.softwareVersion,
+      [VM_TAGS.osVersion]: spec.osVersion,
+    },
+  });
+}

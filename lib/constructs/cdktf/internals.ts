@@ -1,0 +1,110 @@
+import type { App, IResolveContext, StackAnnotation, TerraformStack } from 'cdktf';
+import type { IConstruct } from 'constructs';
+import { isRecord, recordOf } from '../../core/collections';
+import type { CallSite } from './call-site';
+
+// Hooks into how CDKTF works inside. Each hook wraps one object; nothing global is touched.
+
+type Json = Record<string, unknown>;
+
+export interface StackHooks {
+  /** Sees the finished JSON before it is written, with every override and Aspect applied. It may throw. */
+  rendered(json: Json): void;
+  /** Annotations for the manifest, from which the CLI prints them. */
+  annotations(): StackAnnotation[];
+  refuseHcl(): never;
+}
+
+/** Validations can be skipped and error annotations come after the write; rendering always runs, and runs once. */
+export function hookStack(stack: TerraformStack, hooks: StackHooks): void {
+  const render = stack.toTerraform.bind(stack);
+  stack.toTerraform = (): Json => {
+    const json = render() as Json;
+    hooks.rendered(json);
+    return json;
+  };
+  stack.toHclTerraform = hooks.refuseHcl;
+
+  const stock = stack.synthesizer;
+  stack.synthesizer = {
+    synthesize(session) {
+      if (session.manifest.hclOutput) hooks.refuseHcl();
+      stock.synthesize(session);
+      session.manifest.forStack(stack).annotations.push(...hooks.annotations());
+    },
+  };
+}
+
+/** Aspects on the App never run, and its validations run after the files are written. */
+export function beforeSynth(app: App, action: () => void): void {
+  const synth = app.synth.bind(app);
+  app.synth = () => {
+    action();
+    synth();
+  };
+}
+
+/** A generated resource does not note where it was made, but the objects for its blocks do. */
+export function generatedCallSite(resource: IConstruct): CallSite | undefined {
+  const frames = Object.values(resource)
+    .map((field) => recordOf(field).creationStack)
+    .find(Array.isArray);
+  return frames && { stack: frames.join('\n') };
+}
+
+/** The literal and token parts of a string, in order. */
+export function splitAtTokens(text: string): string[] {
+  return text.split(/(\$\{TfToken\[[\w:.-]+\]\})/).filter(Boolean);
+}
+
+// A string token of any kind, a number token that was put in a string, or the stand-in for a map's value.
+const MAY_HOLD_TOKEN = /TfToken\[|\de\+\d|Map Token Value/;
+
+/** What CDKTF's resolver returns, but it builds a context and runs four patterns only where a token can be. */
+function resolveLeanly(value: unknown, context: IResolveContext): unknown {
+  if (typeof value === 'string') return MAY_HOLD_TOKEN.test(value) ? context.resolve(value) : value;
+  if (value === undefined || value === null || typeof value === 'boolean') return value;
+  if (Array.isArray(value)) {
+    const isListToken = value.some((item) =>
+      typeof item === 'string' ? item.includes('#{TfToken[') : isNegative(item),
+    );
+    if (isListToken) return context.resolve(value);
+    return value.map((item) => resolveLeanly(item, context)).filter((item) => item !== undefined);
+  }
+  if (typeof value !== 'object' || value.constructor !== Object || 'resolve' in value) return context.resolve(value);
+  const resolved: Json = {};
+  for (const key in value) {
+    const item = (value as Json)[key];
+    if (item === undefined) continue;
+    if (key.includes('TfToken[')) return context.resolve(value);
+    const result = resolveLeanly(item, context);
+    if (result !== undefined) resolved[key] = result;
+  }
+  return resolved;
+}
+
+function isNegative(value: unknown): boolean {
+  return typeof value === 'number' && value < 0;
+}
+
+/** To CDKTF the result is one token, which resolves to what `produce` returns. To anyone else it is plain data. */
+function resolvingItself(data: Json, produce: (plain: Json, context: IResolveContext) => unknown): Json {
+  const plain = { ...data };
+  const resolve = (context: IResolveContext) =>
+    context.registerPostProcessor({ postProcess: () => produce(plain, context) });
+  return Object.defineProperty(data, 'resolve', { value: resolve });
+}
+
+/** Takes a resource's fragment through CDKTF's three passes with two lean walks. */
+export function leanFragment(fragment: Json): Json {
+  return resolvingItself(fragment, (plain, context) => {
+    const resolved = recordOf(resolveLeanly(plain, context));
+    // The last pass can skip a finished body, unless a stack override has yet to be merged into it.
+    const { rawOverrides } = recordOf(context.scope);
+    if (context.preparing || !isRecord(rawOverrides) || 'resource' in rawOverrides) return resolved;
+    for (const named of Object.values(recordOf(resolved.resource))) {
+      for (const body of Object.values(recordOf(named))) resolvingItself(recordOf(body), (finished) => finished);
+    }
+    return resolved;
+  });
+}

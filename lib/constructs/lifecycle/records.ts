@@ -1,0 +1,84 @@
+import type { TerraformResource } from 'cdktf';
+import type { Construct } from 'constructs';
+import type { PinName } from '../../core/versions';
+import { inputPath, recordInput, type RecordedSettings, type SiteValues } from '../../fleet/records';
+import { logicalId } from '../../spec/names';
+import type { LoneNodeSpec, SiteSpec } from '../../spec/resolve';
+import { allAsText, asText, fingerprint } from '../cdktf/escape';
+import { fixedConditions, heldForm } from './fixed';
+import { addressOf, guarded, localReference, type Condition } from './guarded';
+import { TerraformData } from './terraform-data';
+
+// State is the only memory. Conditions compare a record's two copies of each input, so a bad edit fails the plan.
+
+export function nodeRecord(scope: Construct, { name, generation, fixed, dependsOn }: LoneNodeSpec): TerraformResource {
+  const values = { fixed: heldForm(fixed) };
+  const input = recordInput('node', { name, generation, configured: values, held: values });
+  return guarded(
+    new TerraformData(scope, 'record', { input, triggers_replace: generation }, dependsOn),
+    logicalId(name, 'node'),
+    {
+      ignoring: [inputPath('node', 'held')],
+      postconditions: fixedConditions(
+        `Node ${name}`,
+        fixed,
+        `set generation: ${generation + 1} and recreate its site with it`,
+      ),
+    },
+  );
+}
+
+function recordedSettings({ labels = {}, description, siteSettings = {} }: SiteSpec): RecordedSettings {
+  return {
+    labels: Object.keys(labels).length > 0 ? allAsText(labels) : undefined,
+    description: description ? asText(description) : undefined,
+    siteSettings: Object.keys(siteSettings).length > 0 ? fingerprint(siteSettings) : undefined,
+  };
+}
+
+function unchanged(record: string, key: keyof SiteValues): string {
+  return `\${${record}.${inputPath('site', `held.${key}`)} == ${record}.${inputPath('site', `configured.${key}`)}}`;
+}
+
+function pinsHeld({ name, generation, softwareVersion, osVersion }: SiteSpec): Condition {
+  const held = (pin: PinName) => `\${self.${inputPath('site', `held.pins.${pin}`)}}`;
+  return {
+    condition: unchanged('self', 'pins'),
+    error_message:
+      `Site ${name} is pinned to ${held('softwareVersion')} with OS ${held('osVersion')}, ` +
+      `and Terraform cannot change that to ${softwareVersion} with OS ${osVersion}. ` +
+      `Set onVersionChange: 'upgrade' and run ce-fleet upgrade, or set generation: ${generation + 1} to rebuild the site.`,
+  };
+}
+
+export function siteRecord(scope: Construct, spec: SiteSpec): TerraformResource {
+  const { name, generation, softwareVersion, osVersion, fixed, dependsOn } = spec;
+  const values = { fixed: heldForm(fixed), pins: { softwareVersion, osVersion }, settings: recordedSettings(spec) };
+  const input = recordInput('site', { name, generation, configured: values, held: values });
+  const holdsPins = spec.onVersionChange === 'refuse';
+  const data = guarded(
+    new TerraformData(scope, 'record', { input, triggers_replace: generation }, dependsOn),
+    logicalId(name, 'site'),
+    {
+      ignoring: holdsPins
+        ? [inputPath('site', 'held')]
+        : [inputPath('site', 'held.fixed'), inputPath('site', 'held.settings')],
+      postconditions: [
+        ...(holdsPins ? [pinsHeld(spec)] : []),
+        ...fixedConditions(`Site ${name}`, fixed, `set generation: ${generation + 1} to rebuild the site`),
+      ],
+    },
+  );
+  data.warning = {
+    condition: unchanged(addressOf(data), 'settings'),
+    error_message:
+      `Site ${name}: the edit of labels, description or siteSettings waits for a rebuild, ` +
+      `since an update can erase a site's node list. Set generation: ${generation + 1} to apply it.`,
+  };
+  return data;
+}
+
+/** A fixed input as the record holds it. Unlike a reference that is read late, it is known in every plan. */
+export function heldValue(from: TerraformResource, prop: string): string {
+  return localReference(from, inputPath('node', `held.fixed.${prop}`));
+}

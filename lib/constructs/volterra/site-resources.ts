@@ -1,0 +1,55 @@
+import type { TerraformResource } from 'cdktf';
+import type { Construct } from 'constructs';
+import { logicalId, tokenName } from '../../spec/names';
+import type { NodeSpec, SiteSpec } from '../../spec/resolve';
+import { allAsText, asText } from '../cdktf/escape';
+import { guarded } from '../lifecycle/guarded';
+import { VolterraRegistrationApproval, VolterraSite, VolterraToken } from './bindings';
+
+// The F5 half of a site. None of it is ever updated: the server refuses a changed pin, any update of a site can erase
+// its node list, and an updated token keeps its old secret.
+
+export function createSite(scope: Construct, spec: SiteSpec, record: TerraformResource): VolterraSite {
+  const { name, softwareVersion, osVersion, labels = {}, description } = spec;
+  const site = new VolterraSite(scope, 'site', {
+    name,
+    softwareVersion,
+    osVersion,
+    highAvailability: spec.nodeCount === 3,
+    labels: Object.keys(labels).length > 0 ? allAsText(labels) : undefined,
+    description: description ? asText(description) : undefined,
+    settings: allAsText(spec.siteSettings),
+    provider: spec.volterraProvider,
+  });
+  return guarded(site, logicalId(name), { ignoring: 'all', replacedWith: [record] });
+}
+
+interface Registration {
+  readonly spec: SiteSpec;
+  readonly nodeSpec: NodeSpec;
+  readonly index: number;
+  readonly replacedWith: readonly TerraformResource[];
+}
+
+export function createToken(scope: Construct, { spec, nodeSpec, index, replacedWith }: Registration): VolterraToken {
+  const token = new VolterraToken(scope, `token-${index}`, {
+    name: tokenName(spec.name, spec.generation, index),
+    siteName: nodeSpec.bootFormat === 'user-data' ? spec.name : undefined,
+    provider: spec.volterraProvider,
+  });
+  return guarded(token, logicalId(nodeSpec.name), { ignoring: 'all', replacedWith });
+}
+
+export function createApproval(
+  scope: Construct,
+  { spec, nodeSpec, index, replacedWith }: Registration,
+  after: TerraformResource,
+): VolterraRegistrationApproval {
+  const approval = new VolterraRegistrationApproval(scope, `approval-${index}`, {
+    clusterName: spec.name,
+    clusterSize: spec.nodeCount,
+    hostname: nodeSpec.name,
+    provider: spec.volterraProvider,
+  });
+  return guarded(approval, logicalId(nodeSpec.name), { ignoring: 'all', replacedWith, after: [after] });
+}

@@ -1,0 +1,38 @@
+import { only } from '../core/collections';
+import type { Install } from '../core/matrix';
+import { PIN_NAMES, pinProblem } from '../core/versions';
+import type { Node } from './model';
+import { exactPins } from './pins';
+import { readPins } from './site-values';
+import type { Target } from './targets';
+
+/** A site as it was created. */
+export interface CreatedSite extends Install {
+  readonly name: string;
+  readonly image?: string;
+}
+
+function createdDiskGb(
+  { createdDiskSizeGb, diskSizeGb, image }: Node,
+  assumeDiskUnchanged: boolean,
+): number | undefined {
+  // Disks only grow, so one that is still the size of its image has never changed.
+  const isUnchanged = assumeDiskUnchanged || diskSizeGb === image.defaultDiskGb;
+  return createdDiskSizeGb ?? (isUnchanged && typeof diskSizeGb === 'number' ? diskSizeGb : undefined);
+}
+
+/** What state says that a site was created with, or why it cannot tell. */
+export function asCreated({ name, site, nodes }: Target, assumeDiskUnchanged: boolean): CreatedSite | string {
+  if (!site) return 'it is managed elsewhere, so this state does not hold the pins that it was created with';
+  if (site.provider.refreshesSpec)
+    return `the ${site.provider.name} provider may refresh a site's pins after an upgrade`;
+  const pins = exactPins(readPins(site));
+  if (!pins || PIN_NAMES.some((pin) => pinProblem(pin, pins[pin]))) return 'it was not created with two exact pins';
+  if (nodes.length === 0) return 'no VM in this state is joined to it, so its disk is not known';
+  const disks = nodes.map((node) => createdDiskGb(node, assumeDiskUnchanged));
+  if (disks.includes(undefined))
+    return 'its disk may have grown since it was created; if it has not, pass --assume-disk-unchanged';
+  const diskSizeGb = only(disks);
+  if (diskSizeGb === undefined) return 'its nodes were created with different disks';
+  return { name, ...pins, diskSizeGb, image: only(nodes.map(({ image }) => image.name)) || undefined };
+}

@@ -1,0 +1,8 @@
+import type { XcProvider } from './provider';
+
+export const f5xc: XcProvider = {
+  name: 'f5xc',
+  wrapper: (choice) => [choice],
+  secrets: ['content', 'uid'],
+  refreshesSpec: true,
+};

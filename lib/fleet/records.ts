@@ -1,0 +1,109 @@
+import { latest, numberAt, textAt, valueAt, type Resource, type Value } from '../core/snapshot';
+import type { Pins } from '../core/versions';
+
+// The `input` of the `terraform_data` records that the constructs keep beside a site. Users' state holds these, so a
+// format only ever gains optional keys, and a missing key means what was true before the key existed.
+
+export const RECORD_KINDS = {
+  site: 'cdktf-f5xc-ce/site/1',
+  node: 'cdktf-f5xc-ce/node/1',
+  disk: 'cdktf-f5xc-ce/disk/1',
+} as const;
+
+/** Every record holds these fixed props. Any other is held only when it differs from its default. */
+export const ALWAYS_HELD: ReadonlySet<string> = new Set(
+  `resourceGroupName location sshPublicKey image bootFormat diskType outsideSubnetId insideSubnetId publicIp
+  acceleratedNetworking additionalNics nodeCount zones outsidePrivateIps insidePrivateIps siteName zone outsidePrivateIp
+  insidePrivateIp`.split(/\s+/),
+);
+
+/** `configured` follows the code, while `held` ignores changes until a new generation replaces the record. */
+interface Twice<Values> {
+  readonly generation: number;
+  readonly configured: Values;
+  readonly held: Values;
+}
+
+export interface NodeValues {
+  /** By prop name: what would replace a VM, or cannot change. */
+  readonly fixed: Readonly<Record<string, unknown>>;
+}
+
+/** What is sent to F5 when the site is created. */
+export interface RecordedSettings {
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly description?: string;
+  /** A hash, because site settings can hold passwords and Terraform prints a record's output. */
+  readonly siteSettings?: string;
+}
+
+export interface SiteValues extends NodeValues {
+  readonly pins: Pins;
+  readonly settings: RecordedSettings;
+}
+
+interface Formats {
+  readonly site: Twice<SiteValues>;
+  readonly node: Twice<NodeValues>;
+  readonly disk: { readonly createdSizeGb: number; readonly marks: unknown };
+}
+
+export type RecordKind = keyof Formats;
+export type RecordInput<Kind extends RecordKind> = Formats[Kind] & { readonly name: string };
+
+type PathIn<T> = T extends readonly unknown[]
+  ? never
+  : T extends object
+    ? { [Key in keyof T & string]-?: Key | `${Key}.${PathIn<NonNullable<T[Key]>>}` }[keyof T & string]
+    : never;
+
+/** The keys that lead to a value of each format, joined by dots. */
+type Paths = { readonly [Kind in RecordKind]: PathIn<RecordInput<Kind>> };
+
+export function recordInput<Kind extends RecordKind>(kind: Kind, input: RecordInput<Kind>) {
+  return { kind: RECORD_KINDS[kind], ...input };
+}
+
+/** A path as Terraform writes it, from the resource on. */
+export function inputPath<Kind extends RecordKind>(_kind: Kind, path: Paths[Kind]): string {
+  return `input.${String(path)}`;
+}
+
+/** One record of a snapshot. Any of its values may be absent or not known yet. */
+export class StoredRecord<Kind extends RecordKind> {
+  constructor(readonly resource: Resource) {}
+
+  /** After the plan, or last of all if the record is being deleted. */
+  at(path: Paths[Kind]): Value {
+    return valueAt(latest(this.resource), 'input', ...String(path).split('.'));
+  }
+
+  before(path: Paths[Kind]): Value {
+    return valueAt(this.resource.before, 'input', ...String(path).split('.'));
+  }
+
+  number(path: Paths[Kind]): number | undefined {
+    const number = numberAt(this.at(path));
+    return typeof number === 'number' ? number : undefined;
+  }
+}
+
+export type FindRecord = <Kind extends RecordKind>(
+  kind: Kind,
+  owner: Resource,
+  name: string | undefined,
+) => StoredRecord<Kind> | undefined;
+
+/** Finds the record of a site or node by its name, in the same stack. */
+export function recordFinder(resources: readonly Resource[]): FindRecord {
+  const records = new Map<string, Resource>();
+  for (const resource of resources) {
+    if (resource.type !== 'terraform_data') continue;
+    const input = valueAt(latest(resource), 'input');
+    records.set([resource.stack, textAt(input, 'kind'), textAt(input, 'name')].join('\0'), resource);
+  }
+  return (kind, owner, name) => {
+    const resource = records.size > 0 ? records.get([owner.stack, RECORD_KINDS[kind], name].join('\0')) : undefined;
+    return resource && new StoredRecord(resource);
+  };
+}

@@ -1,0 +1,72 @@
+import { isRecord } from '../core/collections';
+import { blocksAt, latest, textAt, UNKNOWN, valueAt, type Value } from '../core/snapshot';
+import type { PinName } from '../core/versions';
+import type { Site } from './model';
+import { toPin, type Pin, type PinPair } from './pins';
+
+// Reads a site resource's values, in any provider's spelling.
+
+type SiteResource = Pick<Site, 'resource' | 'provider'>;
+
+const PIN_SPELLINGS = {
+  softwareVersion: {
+    block: 'sw',
+    choice: 'volterra_sw_version_choice',
+    version: 'volterra_software_version',
+    marker: 'default_sw_version',
+  },
+  osVersion: {
+    block: 'os',
+    choice: 'operating_system_version_choice',
+    version: 'operating_system_version',
+    marker: 'default_os_version',
+  },
+} as const;
+
+const SITE_PLATFORMS =
+  'aws baremetal equinix gcp kvm nutanix oci openshift_virtualization openstack rseries vmware azure'.split(' ');
+
+/** A member of a oneof is chosen by `true`, by an empty object, or by a block. */
+export function isChosen(value: Value): boolean {
+  return value === true || value === 'true' || isRecord(value) || (Array.isArray(value) && value.length > 0);
+}
+
+function readPin({ resource, provider }: SiteResource, values: Value, name: PinName): Pin {
+  const { block, choice, version, marker } = PIN_SPELLINGS[name];
+  const read = (attribute: string): Value => {
+    const path = ['software_settings', block, ...provider.wrapper(choice), attribute];
+    const value = valueAt(values, ...path);
+    return value === UNKNOWN && resource.omits(...path) ? undefined : value;
+  };
+  const overrule = read(marker);
+  if (isChosen(overrule)) return { unpinned: `is overruled by ${marker}` };
+  const pin = toPin(read(version));
+  return overrule === UNKNOWN && typeof pin === 'string' ? UNKNOWN : pin;
+}
+
+export function readPins(site: SiteResource, values = latest(site.resource)): PinPair {
+  return { softwareVersion: readPin(site, values, 'softwareVersion'), osVersion: readPin(site, values, 'osVersion') };
+}
+
+/** F5's word for where the site runs, such as `azure` or `kvm`. */
+export function sitePlatform({ resource, provider }: SiteResource, values = latest(resource)): string | undefined {
+  const choice = valueAt(values, ...provider.wrapper('provider_choice'));
+  return SITE_PLATFORMS.find((platform) => isChosen(valueAt(choice, platform)));
+}
+
+export function nodeListOf(site: SiteResource, values = latest(site.resource)): readonly Value[] {
+  const { wrapper } = site.provider;
+  const platform = sitePlatform(site, values) ?? 'azure';
+  return blocksAt(
+    values,
+    ...wrapper('provider_choice'),
+    platform,
+    ...wrapper('orchestration_choice'),
+    'not_managed',
+    'node_list',
+  );
+}
+
+export function hostnamesOf(site: SiteResource, values?: Value): string[] {
+  return nodeListOf(site, values).flatMap((node) => textAt(node, 'hostname') ?? []);
+}

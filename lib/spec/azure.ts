@@ -1,0 +1,93 @@
+import azure from './azure.json';
+
+/** An image in the Azure Marketplace. */
+export interface MarketplaceImage {
+  readonly publisher: string;
+  readonly offer: string;
+  readonly sku: string;
+  /** An exact version. `latest` would move even though both pins are set. */
+  readonly version: string;
+}
+
+/** A managed image, or one exact version in a compute gallery. */
+export interface CustomImage {
+  readonly id: string;
+  /** The Marketplace plan of the image that this one was made from, if any. */
+  readonly plan?: { readonly publisher: string; readonly product: string; readonly name: string };
+}
+
+/** The file that hands a node its token: `/etc/vpm/user_data` or `/etc/vpm/config.yaml`. */
+export type BootFormat = 'user-data' | 'config-yaml';
+
+/** The image that a node boots unless told otherwise. No release will change it. */
+export const DEFAULT_IMAGE: MarketplaceImage = Object.freeze({
+  publisher: 'f5-networks',
+  offer: 'f5xc_customer_edge',
+  sku: 'f5xc-ce-crt-20260201',
+  version: '20260201.0178.1',
+});
+
+/** The older image, on which the matrix was measured. */
+export const VOLTERRA_NODE_IMAGE: MarketplaceImage = Object.freeze({
+  publisher: 'volterraedgeservices',
+  offer: 'volterra-node',
+  sku: 'volterra-node',
+  version: '0.9.2',
+});
+
+export const MAX_OS_DISK_GB = 4095;
+
+const BOOT_FORMATS = new Map<string | undefined, BootFormat>([
+  [DEFAULT_IMAGE.offer, 'user-data'],
+  [VOLTERRA_NODE_IMAGE.offer, 'config-yaml'],
+]);
+
+/** Nothing for an offer that is not a known Customer Edge image. */
+export function bootFormatOf(image: Partial<MarketplaceImage>): BootFormat | undefined {
+  return BOOT_FORMATS.get(image.offer?.toLowerCase());
+}
+
+export function isCustom(image: MarketplaceImage | CustomImage): image is CustomImage {
+  return 'id' in image;
+}
+
+export function planOf(image: MarketplaceImage | CustomImage): CustomImage['plan'] {
+  return isCustom(image) ? image.plan : { publisher: image.publisher, product: image.offer, name: image.sku };
+}
+
+/** As much as is known of the Marketplace image behind an image. */
+export function originOf(image: MarketplaceImage | CustomImage): Partial<MarketplaceImage> {
+  return isCustom(image) ? { offer: image.plan?.product, sku: image.plan?.name } : image;
+}
+
+export function isVolterraNode(image: Partial<MarketplaceImage>): boolean {
+  return image.offer?.toLowerCase() === VOLTERRA_NODE_IMAGE.offer;
+}
+
+export function imageSizeGb({ offer, sku, version }: Partial<MarketplaceImage>): number | undefined {
+  return azure.images.find(
+    (known) => known.offer === offer?.toLowerCase() && known.sku === sku?.toLowerCase() && known.version === version,
+  )?.sizeGb;
+}
+
+/** The disk that a VM gets when it names no size. */
+export function defaultDiskGb(image: Partial<MarketplaceImage>): number | undefined {
+  return imageSizeGb(isVolterraNode(image) ? VOLTERRA_NODE_IMAGE : image);
+}
+
+export function describeImage({ sku, version }: Partial<MarketplaceImage>): string {
+  return [sku, version].filter(Boolean).join(' ');
+}
+
+interface VmSize {
+  readonly cpus: number;
+  readonly memoryGb: number;
+  readonly maxNics: number;
+  readonly premiumDisks?: boolean;
+}
+
+const VM_SIZES = new Map(azure.vmSizes.map((size) => [size.name.toLowerCase(), size]));
+
+export function knownVmSize(name: string): VmSize | undefined {
+  return VM_SIZES.get(name.toLowerCase());
+}

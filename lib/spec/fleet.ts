@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { mapValues, recordOf } from '../core/collections';
+import { closedObject } from '../core/problems';
+import { isPlainMap } from './references';
+import { where } from './shapes';
+
+const MERGED_BY_KEY = new Set(['tags', 'labels', 'siteSettings']);
+
+const notShared = where(
+  (value): value is undefined => value === undefined,
+  'set it on each site: in defaults it would change the whole fleet at once',
+).optional();
+
+export const fleetSchema = closedObject({
+  defaults: z
+    .looseObject({ name: notShared, generation: notShared }, { error: 'use an object of site props' })
+    .optional(),
+  sites: z.record(z.string(), z.looseObject({}, { error: 'use an object of site props, or {}' }), {
+    error: 'use an object with one key for each site',
+  }),
+});
+
+function merge(defaults: Record<string, unknown>, key: string, own: Record<string, unknown>): Record<string, unknown> {
+  const merged: Record<string, unknown> = { ...defaults, name: key, generation: undefined };
+  for (const [prop, value] of Object.entries(own)) {
+    const inherited = merged[prop];
+    if (MERGED_BY_KEY.has(prop) && isPlainMap(inherited) && isPlainMap(value))
+      merged[prop] = { ...inherited, ...value };
+    else if (value !== undefined) merged[prop] = value;
+  }
+  return merged;
+}
+
+/** Each site's own props over the fleet's defaults, by key. They are not checked yet. */
+export function sitesOfFleet(props: unknown): Record<string, Record<string, unknown>> {
+  const { defaults, sites } = recordOf(props);
+  return mapValues(recordOf(sites), (own, key) => merge(recordOf(defaults), key, recordOf(own)));
+}

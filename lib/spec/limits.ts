@@ -1,0 +1,190 @@
+import { assessInstall, describeObservation, DISK_FLOOR_GB, MATRIX, VENDOR_MINIMUM } from '../core/matrix';
+import type { Problem } from '../core/problems';
+import { count, show } from '../core/text';
+import {
+  DEFAULT_IMAGE,
+  describeImage,
+  imageSizeGb,
+  isVolterraNode,
+  knownVmSize,
+  MAX_OS_DISK_GB,
+  originOf,
+} from './azure';
+import { withDefaults } from './declare';
+import { bootFormatFor, COMMON_PROPS } from './props';
+import { isReference } from './references';
+import { RESERVED_SETTINGS } from './settings/raw';
+import { VM_TAGS } from './tags';
+import type { CeCommonProps, CeNodeProps, CeSiteProps } from './types';
+
+// What Azure or F5 would refuse later. These see only the props whose shape is right.
+
+const MAX_TAGS = 50;
+const OWN_TAGS: readonly string[] = Object.values(VM_TAGS);
+const LABEL_WORD = '[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?';
+const LABEL_KEY = new RegExp(`^(?:[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?/)?${LABEL_WORD}$`);
+const LABEL_VALUE = new RegExp(`^(?:${LABEL_WORD})?$`);
+
+function problem(path: PropertyKey[], value: unknown, complaint: string, fix: string): Problem {
+  return { path, value: value === undefined ? undefined : show(value), complaint, fix };
+}
+
+function* diskProblems(props: Partial<CeCommonProps>, imageIsValid: boolean): Iterable<Problem> {
+  const { diskSizeGb, softwareVersion, osVersion } = props;
+  if (diskSizeGb === undefined) return;
+  if (diskSizeGb > MAX_OS_DISK_GB) {
+    yield problem(['diskSizeGb'], diskSizeGb, "is over Azure's limit for an OS disk", `use at most ${MAX_OS_DISK_GB}`);
+  }
+  const image = originOf(props.image ?? DEFAULT_IMAGE);
+  const imageGb = (imageIsValid && imageSizeGb(image)) || 0;
+  if (diskSizeGb >= Math.max(DISK_FLOOR_GB, imageGb)) return;
+
+  const assessment =
+    softwareVersion && osVersion ? assessInstall({ softwareVersion, osVersion, diskSizeGb }, MATRIX) : undefined;
+  const failure = assessment?.verdict === 'fails' ? assessment : undefined;
+  const reasons = [
+    diskSizeGb < DISK_FLOOR_GB && `under the floor of ${DISK_FLOOR_GB} GB`,
+    diskSizeGb < imageGb && `smaller than image ${describeImage(image)} (${imageGb} GB)`,
+  ].filter(Boolean);
+  const complaint = `is ${reasons.join(' and ')}${failure ? `, and ${failure.summary} (ce/known-failure)` : ''}`;
+  const fix = failure?.advice ?? `use at least ${VENDOR_MINIMUM.diskSizeGb}, F5's minimum`;
+  yield {
+    ...problem(['diskSizeGb'], diskSizeGb, complaint, fix),
+    evidence: failure?.evidence.map(describeObservation),
+  };
+}
+
+function* imageProblems(props: Partial<CeCommonProps>): Iterable<Problem> {
+  const bootFormat = bootFormatFor(props);
+  const origin = originOf(props.image ?? DEFAULT_IMAGE);
+  if (bootFormat === undefined) {
+    const unknown = origin.offer ? `the offer ${show(origin.offer)}` : 'a custom image';
+    const fix = 'choose "user-data" (f5-networks images) or "config-yaml" (volterra-node)';
+    yield problem(['bootFormat'], undefined, `is missing, and cannot be told for ${unknown}`, fix);
+  }
+  if (!isVolterraNode(origin)) return;
+  const complaint = 'stops a volterra-node image from registering';
+  if (bootFormat === 'user-data') yield problem(['bootFormat'], bootFormat, complaint, 'leave it out');
+  if (props.acceleratedNetworking) yield problem(['acceleratedNetworking'], true, complaint, 'leave it out');
+}
+
+function* sizeProblems(props: Partial<CeSiteProps | CeNodeProps>): Iterable<Problem> {
+  const { vmSize, diskType } = withDefaults(props, COMMON_PROPS);
+  const size = knownVmSize(vmSize);
+  const nics = (props.insideSubnetId ? 2 : 1) + (props.additionalNics?.length ?? 0);
+  if (size && nics > size.maxNics) {
+    const complaint = `makes ${nics} NICs, and ${vmSize} takes ${size.maxNics}`;
+    yield problem(['additionalNics'], props.additionalNics, complaint, 'use fewer NICs, or a larger vmSize');
+  }
+  if (size?.premiumDisks === false && diskType.startsWith('Premium')) {
+    const fix = 'use a vmSize with Premium storage, such as "Standard_D8s_v4", or a Standard diskType';
+    yield problem(['diskType'], diskType, `is not available on ${vmSize}`, fix);
+  }
+}
+
+function* tagProblems(tags: Readonly<Record<string, unknown>> = {}): Iterable<Problem> {
+  const entries = Object.entries(tags);
+  const room = MAX_TAGS - OWN_TAGS.length;
+  if (entries.length > room) {
+    yield problem(
+      ['tags'],
+      undefined,
+      `has ${entries.length} entries`,
+      `use at most ${room}: Azure allows ${MAX_TAGS}, and a VM needs the rest`,
+    );
+  }
+  const seen = new Set<string>();
+  for (const [key, value] of entries) {
+    const refusal = (complaint: string, fix: string) => problem(['tags', key], value, complaint, fix);
+    if (OWN_TAGS.includes(key.toLowerCase())) yield refusal('is set by the library', 'remove it');
+    else if (seen.has(key.toLowerCase())) yield refusal('repeats another tag: Azure ignores case', 'keep one of them');
+    else if (!/^[^<>%&\\?/]{1,512}$/.test(key) || isReference(key)) {
+      yield refusal('has a name that Azure refuses', 'use 1 to 512 literal characters, none of < > % & \\ ? /');
+    } else if (typeof value !== 'string' || (value.length > 256 && !isReference(value))) {
+      yield refusal('is not valid', 'use a string of at most 256 characters');
+    }
+    seen.add(key.toLowerCase());
+  }
+}
+
+/** Addresses by the prop that holds them, for NICs in the given subnet. */
+type Addresses = readonly [path: PropertyKey[], subnetId: string | undefined, addresses: readonly string[] | undefined];
+
+function* addressProblems(nics: readonly Addresses[], nodeCount: number | undefined): Iterable<Problem> {
+  const taken = new Set<string>();
+  for (const [path, subnetId, addresses] of nics) {
+    if (addresses && nodeCount && addresses.length !== nodeCount) {
+      yield problem(path, addresses, `does not fit ${count(nodeCount, 'node')}`, 'list one address for each node');
+    }
+    for (const address of addresses ?? []) {
+      if (taken.has(`${subnetId} ${address}`))
+        yield problem(path, address, 'is used twice', 'give each NIC its own address');
+      taken.add(`${subnetId} ${address}`);
+    }
+  }
+}
+
+function* commonProblems(
+  props: Partial<CeSiteProps & CeNodeProps>,
+  malformed: ReadonlySet<unknown>,
+): Iterable<Problem> {
+  yield* diskProblems(props, !malformed.has('image'));
+  if (!malformed.has('image') && !malformed.has('bootFormat')) yield* imageProblems(props);
+  if (!malformed.has('vmSize')) yield* sizeProblems(props);
+  yield* tagProblems(props.tags);
+  if (props.insideSubnetId !== undefined || malformed.has('insideSubnetId')) return;
+  for (const key of ['insidePrivateIp', 'insidePrivateIps', 'additionalNics'] as const) {
+    if (props[key]?.length)
+      yield problem([key], props[key], 'needs an inside NIC, which comes second', 'set insideSubnetId');
+  }
+}
+
+export function* nodeLimits(props: Partial<CeNodeProps>, malformed: ReadonlySet<unknown>): Iterable<Problem> {
+  yield* commonProblems(props, malformed);
+  const one = (address?: string) => (address === undefined ? undefined : [address]);
+  yield* addressProblems(
+    [
+      [['outsidePrivateIp'], props.outsideSubnetId, one(props.outsidePrivateIp)],
+      [['insidePrivateIp'], props.insideSubnetId, one(props.insidePrivateIp)],
+      ...(props.additionalNics ?? []).map((nic, at): Addresses => [
+        ['additionalNics', at, 'privateIp'],
+        nic.subnetId,
+        one(nic.privateIp),
+      ]),
+    ],
+    1,
+  );
+}
+
+export function* siteLimits(props: Partial<CeSiteProps>, malformed: ReadonlySet<unknown>): Iterable<Problem> {
+  yield* commonProblems(props, malformed);
+  yield* addressProblems(
+    [
+      [['outsidePrivateIps'], props.outsideSubnetId, props.outsidePrivateIps],
+      [['insidePrivateIps'], props.insideSubnetId, props.insidePrivateIps],
+      ...(props.additionalNics ?? []).map((nic, at): Addresses => [
+        ['additionalNics', at, 'privateIps'],
+        nic.subnetId,
+        nic.privateIps,
+      ]),
+    ],
+    malformed.has('nodeCount') ? undefined : (props.nodeCount ?? 1),
+  );
+  for (const [key, value] of Object.entries<unknown>(props.labels ?? {})) {
+    if (LABEL_KEY.test(key) && typeof value === 'string' && (LABEL_VALUE.test(value) || isReference(value))) continue;
+    const fix = 'in key and value, use at most 63 letters, digits and _ . -, with a letter or digit at each end';
+    yield problem(['labels', key], value, 'is not a valid label', fix);
+  }
+  for (const key of Object.keys(props.siteSettings ?? {})) {
+    const fix = RESERVED_SETTINGS.get(key);
+    if (fix) yield problem(['siteSettings', key], undefined, 'cannot be set here', fix);
+    else if (!/^[a-z][a-z0-9_]*$/.test(key)) {
+      yield problem(
+        ['siteSettings', key],
+        undefined,
+        'is not an argument of the site',
+        "use the provider's snake_case name",
+      );
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+
+// Deployed sites hold these names and addresses: never change how one is made.
+
+export const FIRST_GENERATION = 1;
+export const ADMIN_USERNAME = 'cloud-user';
+const MAX_NAME_LENGTH = 63;
+
+/** Adds a suffix. A name that would grow too long gives up its end to a hash, and so stays distinct. */
+function suffixed(name: string, suffix: string): string {
+  if (name.length + suffix.length <= MAX_NAME_LENGTH) return name + suffix;
+  const hash = createHash('sha256').update(name).digest('hex').slice(0, 8);
+  return name.slice(0, MAX_NAME_LENGTH - suffix.length - hash.length) + hash + suffix;
+}
+
+export function nodeName(site: string, index: number): string {
+  return suffixed(site, `-${index}`);
+}
+
+/** The provider adopts an existing token of the same name, expired or not, so each generation gets fresh names. */
+export function tokenName(site: string, generation: number, index: number): string {
+  return suffixed(site, `-g${generation}-${index}`);
+}
+
+/** Site and node names hold no underscore, so no two of these collide. */
+export function logicalId(...parts: string[]): string {
+  return ['ce', ...parts].join('_');
+}

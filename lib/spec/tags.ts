@@ -1,0 +1,6 @@
+/** What the constructs leave on a VM for the rules to read. Deployed fleets hold these: never change one. */
+export const VM_TAGS = {
+  site: 'f5xc-ce-site',
+  softwareVersion: 'f5xc-ce-software-version',
+  osVersion: 'f5xc-ce-os-version',
+} as const;

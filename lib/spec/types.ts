@@ -1,0 +1,188 @@
+import type { ITerraformDependable, TerraformProvider } from 'cdktf';
+import type { Pins } from '../core/versions';
+import type { BootFormat, CustomImage, MarketplaceImage } from './azure';
+
+export type DiskType = 'Standard_LRS' | 'StandardSSD_LRS' | 'StandardSSD_ZRS' | 'Premium_LRS' | 'Premium_ZRS';
+
+/** What a site and a node on its own have in common. A prop marked "fixed" changes only with a new `generation`. */
+export interface CeCommonProps extends Pins {
+  /** Lower-case letters, digits and hyphens. Terraform addresses follow it, so another name is another site or node. */
+  readonly name: string;
+  /** OS disk of every node. It can grow but never shrink. F5 asks for 80. */
+  readonly diskSizeGb: number;
+  /** Fixed. */
+  readonly resourceGroupName: string;
+  /** Fixed. */
+  readonly location: string;
+  /** An OpenSSH public key; password login is off. Fixed. */
+  readonly sshPublicKey: string;
+  /** Subnet of the first NIC, through which a node registers. Fixed. */
+  readonly outsideSubnetId: string;
+  /**
+   * Subnet of the second NIC. Fixed.
+   * @default - one NIC only
+   */
+  readonly insideSubnetId?: string;
+  /**
+   * Without one, the subnet must provide egress, or the node cannot register. Fixed.
+   * @default true
+   */
+  readonly publicIp?: boolean;
+  /**
+   * Your own security group for the outside NIC.
+   * @default - a new group with Azure's default rules, which admit the virtual network and not the Internet
+   */
+  readonly networkSecurityGroupId?: string;
+  /**
+   * Refused on `volterra-node`, where it stops the node from registering. Fixed.
+   * @default false
+   */
+  readonly acceleratedNetworking?: boolean;
+  /**
+   * Changing it restarts each node in turn.
+   * @default 'Standard_D8_v4'
+   */
+  readonly vmSize?: string;
+  /**
+   * Fixed.
+   * @default 'StandardSSD_LRS'
+   */
+  readonly diskType?: DiskType;
+  /**
+   * Fixed.
+   * @default DEFAULT_IMAGE
+   */
+  readonly image?: MarketplaceImage | CustomImage;
+  /**
+   * Required for an image whose offer is not known. Fixed.
+   * @default - follows the image's offer
+   */
+  readonly bootFormat?: BootFormat;
+  /**
+   * Accepts the terms of the image's plan for the whole subscription. Use it in one stack only.
+   * @default false
+   */
+  readonly acceptMarketplaceTerms?: boolean;
+  /**
+   * Azure tags for every resource.
+   * @default - none, apart from the site's name and pins on each VM
+   */
+  readonly tags?: Readonly<Record<string, string>>;
+  /**
+   * Raise this to destroy and recreate the site, its tokens and its VMs. On a `CeNode`, the VM alone.
+   * @default 1
+   */
+  readonly generation?: number;
+  /** @default - the stack's default azurerm provider */
+  readonly azurermProvider?: TerraformProvider;
+  /**
+   * Created before anything here, such as the NAT gateway that gives a node its egress.
+   * @default - nothing
+   */
+  readonly dependsOn?: readonly ITerraformDependable[];
+}
+
+export interface CeNodeNic {
+  readonly subnetId: string;
+  /** @default - Azure picks one */
+  readonly privateIp?: string;
+}
+
+export interface CeNodeProps extends CeCommonProps {
+  /** The site that the node joins, which is managed elsewhere. The pins say what that site installs. Fixed. */
+  readonly siteName: string;
+  /**
+   * Read at first boot only, so a rotated token changes nothing. Pass a sensitive variable: a literal lands in
+   * `cdk.tf.json`. A new VM registers only if its site is recreated with it.
+   */
+  readonly registrationToken: string;
+  /**
+   * Fixed.
+   * @default - no zone
+   */
+  readonly zone?: string;
+  /**
+   * Fixed.
+   * @default - Azure picks one
+   */
+  readonly outsidePrivateIp?: string;
+  /**
+   * Fixed.
+   * @default - Azure picks one
+   */
+  readonly insidePrivateIp?: string;
+  /**
+   * NICs after the inside one. Fixed.
+   * @default - none
+   */
+  readonly additionalNics?: readonly CeNodeNic[];
+}
+
+export interface CeSiteNic {
+  readonly subnetId: string;
+  /**
+   * One for each node.
+   * @default - Azure picks them
+   */
+  readonly privateIps?: readonly string[];
+}
+
+export interface CeSiteProps extends CeCommonProps {
+  /**
+   * Three nodes make an HA site. Fixed.
+   * @default 1
+   */
+  readonly nodeCount?: 1 | 3;
+  /**
+   * Nodes take these in turn. Use `[]` in a region that has no zones. Fixed.
+   * @default - no zone for one node; '1', '2' and '3' for three
+   */
+  readonly zones?: readonly string[];
+  /**
+   * One for each node. Fixed.
+   * @default - Azure picks them
+   */
+  readonly outsidePrivateIps?: readonly string[];
+  /**
+   * One for each node. Fixed.
+   * @default - Azure picks them
+   */
+  readonly insidePrivateIps?: readonly string[];
+  /**
+   * NICs after the inside one. Fixed.
+   * @default - none
+   */
+  readonly additionalNics?: readonly CeSiteNic[];
+  /**
+   * What an edited pin does to a deployed site: fail the plan, or wait for `ce-fleet upgrade`.
+   * @default 'refuse'
+   */
+  readonly onVersionChange?: 'refuse' | 'upgrade';
+  /**
+   * F5 labels. An edit waits for the next rebuild.
+   * @default - none
+   */
+  readonly labels?: Readonly<Record<string, string>>;
+  /**
+   * An edit waits for the next rebuild.
+   * @default - none
+   */
+  readonly description?: string;
+  /**
+   * Further arguments of `volterra_securemesh_site_v2`, in the provider's spelling. An edit waits for the next rebuild.
+   * @default - none
+   */
+  readonly siteSettings?: Readonly<Record<string, unknown>>;
+  /** @default - the stack's default volterra provider */
+  readonly volterraProvider?: TerraformProvider;
+}
+
+export interface CeFleetProps {
+  /**
+   * For every site. `tags`, `labels` and `siteSettings` merge with a site's own, key by key.
+   * @default - none
+   */
+  readonly defaults?: Partial<Omit<CeSiteProps, 'name' | 'generation'>>;
+  /** A key is the site's name, unless the site gives its own `name`. */
+  readonly sites: Readonly<Record<string, Partial<CeSiteProps>>>;
+}

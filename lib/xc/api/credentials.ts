@@ -1,0 +1,121 @@
+import { readFileSync } from 'node:fs';
+import { refuse } from '../../core/errors';
+import { show } from '../../core/text';
+
+/** Where a tenant is and how to prove who you are. Give a token or one kind of certificate. */
+export interface XcConnection {
+  /** The tenant, with or without `/api`. Plain `http` is for loopback only. */
+  readonly url: string;
+  readonly token?: string;
+  /** A client certificate and its key, as PEM text. */
+  readonly cert?: string;
+  readonly key?: string;
+  /** A client certificate, as the bytes of a P12 file. */
+  readonly p12?: Uint8Array;
+  readonly p12Password?: string;
+  /** PEM certificates to trust besides the usual ones. */
+  readonly ca?: string;
+  /** The URL of an HTTP proxy, and the hosts that bypass it, as in `NO_PROXY`. */
+  readonly proxy?: string;
+  readonly noProxy?: string;
+}
+
+type Environment = Readonly<Record<string, string | undefined>>;
+type Names = Partial<Record<'url' | 'token' | 'cert' | 'key' | 'p12' | 'p12Content' | 'password' | 'ca', string>>;
+
+/** Ours, then those of the volterra, xcsh and f5xc providers. */
+const FAMILIES: readonly (Names & { url: string })[] = [
+  {
+    url: 'XC_API_URL',
+    token: 'XC_API_TOKEN',
+    cert: 'XC_API_CERT',
+    key: 'XC_API_KEY',
+    p12: 'XC_API_P12_FILE',
+    password: 'XC_API_P12_PASSWORD',
+    ca: 'XC_API_CA_CERT',
+  },
+  {
+    url: 'VOLT_API_URL',
+    cert: 'VOLT_API_CERT',
+    key: 'VOLT_API_KEY',
+    p12: 'VOLT_API_P12_FILE',
+    p12Content: 'VES_P12_CONTENT',
+    password: 'VES_P12_PASSWORD',
+    ca: 'VOLT_API_CA_CERT',
+  },
+  {
+    url: 'XCSH_API_URL',
+    token: 'XCSH_API_TOKEN',
+    cert: 'XCSH_CERT',
+    key: 'XCSH_KEY',
+    p12: 'XCSH_P12_FILE',
+    password: 'XCSH_P12_PASSWORD',
+    ca: 'XCSH_CACERT',
+  },
+  {
+    url: 'F5XCProvider_URL',
+    token: 'F5XCProvider_API_TOKEN',
+    cert: 'F5XCProvider_API_CERT',
+    key: 'F5XCProvider_API_KEY',
+    p12: 'F5XCProvider_API_P12_FILE',
+    password: 'VES_P12_PASSWORD',
+    ca: 'F5XCProvider_API_CA_CERT',
+  },
+];
+
+const EXAMPLE_URL = 'https://TENANT.console.ves.volterra.io';
+
+/** The tenant's URL without `/api`. A URL that fails is never quoted: it may be a token in the wrong variable. */
+export function tenantRoot(text: string): string {
+  const url = URL.parse(String(text).trim());
+  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password || url.search || url.hash) {
+    refuse(`The tenant's URL is not valid. Write it as ${EXAMPLE_URL}, with no user name or query.`);
+  }
+  if (url.protocol === 'http:' && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) {
+    refuse(`The tenant's URL ${url.origin} would send credentials in the clear. Use https.`);
+  }
+  return url.origin + url.pathname.replace(/(\/api)?\/*$/, '');
+}
+
+/** Reads `XC_API_URL` and its credentials, or the variables of one of the Terraform providers. */
+export function connectionFromEnvironment(env: Environment = process.env): XcConnection {
+  const valueOf = (name?: string) => (name && env[name]?.trim()) || undefined;
+  const urls = FAMILIES.flatMap(({ url }) => valueOf(url) ?? []);
+  const url =
+    urls[0] ?? refuse(`No tenant is set. Set XC_API_URL to ${EXAMPLE_URL}, and XC_API_TOKEN to an API token.`);
+
+  // Credentials that were set beside another tenant's URL must not travel to this one.
+  const usable = FAMILIES.filter((names) => tenantRoot(valueOf(names.url) ?? url) === tenantRoot(url));
+  const names =
+    usable.find(({ token, cert, key, p12, p12Content }) => [token, cert, key, p12, p12Content].some(valueOf)) ??
+    refuse(
+      `No credentials are set for ${tenantRoot(url)}. Set XC_API_TOKEN, XC_API_P12_FILE, or XC_API_CERT and XC_API_KEY.`,
+    );
+
+  const file = (name?: string): Buffer | undefined => {
+    const path = valueOf(name);
+    try {
+      return path === undefined ? undefined : readFileSync(path.replace(/^file:\/\//, ''));
+    } catch (error) {
+      const shown = path && path.length < 300 && !path.includes('-----') ? show(path) : 'a file';
+      return refuse(
+        `${name} names ${shown} that cannot be read (${(error as NodeJS.ErrnoException).code}). Set it to a file's path.`,
+      );
+    }
+  };
+  const content = valueOf(names.p12Content);
+  const certificate = () => ({
+    cert: file(names.cert)?.toString(),
+    key: file(names.key)?.toString(),
+    p12: file(names.p12) ?? (content === undefined ? undefined : Buffer.from(content, 'base64')),
+    p12Password: env[names.password ?? ''] ?? env.VES_P12_PASSWORD,
+  });
+  const token = valueOf(names.token);
+  return {
+    url,
+    ...(token ? { token } : certificate()),
+    ca: file(usable.map(({ ca }) => ca).find(valueOf))?.toString(),
+    proxy: valueOf('https_proxy') ?? valueOf('HTTPS_PROXY'),
+    noProxy: valueOf('no_proxy') ?? valueOf('NO_PROXY'),
+  };
+}

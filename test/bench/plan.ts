@@ -1,0 +1,73 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import installEngines from '../support/install-engines';
+import { Workspace } from '../support/workspace';
+import { median, printHeading, printRow } from './measure';
+
+/** The same cloud resources, with no record, condition or trigger. They still ignore what they must. */
+function unguarded({ check, resource: { terraform_data, ...resource }, ...rest }) {
+  const isGuard = (address) => address.startsWith('terraform_data.');
+  const lean = JSON.stringify(resource, (key, value) => {
+    if (key === 'lifecycle') return value.ignore_changes && { ignore_changes: value.ignore_changes };
+    return key === 'depends_on' ? value.filter((address) => !isGuard(address)) : value;
+  });
+  return { ...rest, resource: JSON.parse(lean) };
+}
+
+async function timed(workspace) {
+  const start = performance.now();
+  await workspace.must('plan', '-out=tfplan');
+  return (performance.now() - start) / 1000;
+}
+
+async function compare(engine, folder, guarded, sites) {
+  const workspaces = await Promise.all(
+    [guarded, unguarded(guarded)].map(async (json, at) => {
+      mkdirSync(join(folder, String(at)), { recursive: true });
+      return (await new Workspace(engine, join(folder, String(at))).start()).use(json);
+    }),
+  );
+  const measure = async (label) => {
+    const [sizes, times] = [[], [[], []]];
+    for (const workspace of workspaces) sizes.push(JSON.stringify((await workspace.plan()).json).length);
+    for (let round = 0; round < 5; round++) for (const at of [0, 1]) times[at].push(await timed(workspaces[at]));
+    const [ours, plain] = times.map(median);
+    printRow(
+      engine,
+      sites,
+      label,
+      `${ours.toFixed(1)} s`,
+      `${plain.toFixed(1)} s`,
+      `${(ours / plain).toFixed(2)}×`,
+      `${(sizes[0] / sizes[1]).toFixed(2)}×`,
+    );
+  };
+  try {
+    await measure('creates all');
+    await Promise.all(workspaces.map((workspace) => workspace.apply('-parallelism=100')));
+    await measure('changes nothing');
+  } finally {
+    await Promise.all(workspaces.map((workspace) => workspace.stop()));
+  }
+}
+
+export async function benchPlan(folder, sizes) {
+  installEngines();
+  printHeading(
+    'Plan: wall time and the size of its JSON',
+    'Engine',
+    'Sites',
+    'The plan',
+    'Guarded',
+    'No guards',
+    'Time',
+    'JSON',
+  );
+  for (const sites of sizes) {
+    execFileSync(process.execPath, [join(__dirname, 'synth-library.cjs'), String(sites), join(folder, 'plan')]);
+    const json = JSON.parse(readFileSync(join(folder, 'plan/stacks/edge/cdk.tf.json'), 'utf8'));
+    json.terraform = { required_providers: { volterra: { source: 'volterraedge/volterra' } } };
+    for (const engine of ['tofu', 'terraform']) await compare(engine, join(folder, `${engine}${sites}`), json, sites);
+  }
+}
