@@ -13,7 +13,7 @@ export { MATRIX, type Assessment, type Install, type Observation } from './core/
 export type { Acknowledgement, Policy, ResolvedPolicy, Severity } from './core/policy';
 export type { FindingValues, Rule, Violation } from './core/rule';
 export { blocksAt, isNew, numberAt, resourcesOf, textAt, UNKNOWN, valueAt } from './core/snapshot';
-export type { Action, Resource, Snapshot, Value } from './core/snapshot';
+export type { Action, ProviderConfiguration, Resource, Snapshot, Value } from './core/snapshot';
 export { compareVersions, type PinName, type Pins } from './core/versions';
 export type { SiteChange } from './fleet/changes';
 export type { PinnedSite } from './fleet/targets';

@@ -1,7 +1,9 @@
 import { TerraformStack } from 'cdktf';
-import type { Construct } from 'constructs';
-import { memoized } from '../core/collections';
+import { Construct } from 'constructs';
+import { listOf, memoized, recordOf } from '../core/collections';
 import { refuse } from '../core/errors';
+import type { Problem } from '../core/problems';
+import { show } from '../core/text';
 import { checkCandidates, describeProblems, type Candidate, type OwnedProblem } from '../spec/check';
 import { captureCallSite, describePlace } from './cdktf/call-site';
 
@@ -17,6 +19,23 @@ export function refuseAny(path: string, problems: readonly OwnedProblem[]): void
   if (problems.length > 0) refuse(describeProblems(describePlace(path, captureCallSite()), problems));
 }
 
+/** Terraform orders and configures resources within one stack only. */
+export function foreignProblem(stack: TerraformStack, path: PropertyKey[], value: unknown): Problem[] {
+  if (!Construct.isConstruct(value) || TerraformStack.of(value) === stack) return [];
+  const complaint = `is in another stack, ${show(TerraformStack.of(value).node.path)}`;
+  return [{ path, complaint, fix: 'use one of this stack; to order whole stacks, call stack.addDependency()' }];
+}
+
+function withForeignParts(stack: TerraformStack, candidate: Candidate): Candidate {
+  const { dependsOn, azurermProvider, volterraProvider } = recordOf(candidate.props);
+  const found = [
+    ...listOf(dependsOn).flatMap((each, at) => foreignProblem(stack, ['dependsOn', at], each)),
+    ...foreignProblem(stack, ['azurermProvider'], azurermProvider),
+    ...foreignProblem(stack, ['volterraProvider'], volterraProvider),
+  ];
+  return { ...candidate, found };
+}
+
 /** Checks props before their construct is made, and reserves their names in the stack. */
 export function admit(
   scope: Construct,
@@ -24,6 +43,8 @@ export function admit(
   candidates: readonly Candidate[],
   found: readonly OwnedProblem[] = [],
 ): void {
-  const taken = namesIn(TerraformStack.of(scope));
-  refuseAny(pathOf(scope, id), [...found, ...checkCandidates(candidates, found.length > 0 ? new Map(taken) : taken)]);
+  const stack = TerraformStack.of(scope);
+  const taken = namesIn(stack);
+  const inStack = candidates.map((candidate) => withForeignParts(stack, candidate));
+  refuseAny(pathOf(scope, id), [...found, ...checkCandidates(inStack, found.length > 0 ? new Map(taken) : taken)]);
 }

@@ -12,13 +12,14 @@ import { createNetwork } from './azure/network';
 import { createVm } from './azure/vm';
 import { asOperand } from './cdktf/escape';
 import { addressOf } from './lifecycle/guarded';
-import { diskRecord } from './lifecycle/node-records';
+import { vmRecords, type VmRecords } from './lifecycle/node-records';
 import { nodeRecord } from './lifecycle/records';
 import { watch } from './validation/watch';
 
 /** @internal What a `CeSite` gives each of its nodes. */
 export interface Membership {
   readonly record: TerraformResource;
+  readonly triggers: readonly TerraformResource[];
   readonly site: TerraformResource;
   readonly token: TerraformResource;
   readonly previousVm?: TerraformResource;
@@ -32,17 +33,17 @@ export class SiteMember {
   ) {}
 }
 
-/** What a node is built from. Its token is an HCL operand. */
-type Origin = Partial<Omit<Membership, 'token'>> & { spec: NodeSpec; record: TerraformResource; token: string };
+/** What a node is built from. `secret` is its token, as an HCL operand. */
+type Origin = Partial<Membership> & Pick<Membership, 'record'> & { spec: NodeSpec; secret: string };
 
 function inSite({ spec, membership }: SiteMember): Origin {
-  return { ...membership, spec, token: `${addressOf(membership.token)}.id` };
+  return { ...membership, spec, secret: `${addressOf(membership.token)}.id` };
 }
 
 function alone(node: Construct, props: CeNodeProps): Origin {
   watch(node);
   const spec = resolveNode(props);
-  return { spec, record: nodeRecord(node, spec), token: asOperand(spec.registrationToken) };
+  return { spec, record: nodeRecord(node, spec), secret: asOperand(spec.registrationToken) };
 }
 
 /**
@@ -59,6 +60,8 @@ export class CeNode extends Construct {
   readonly publicIp?: PublicIp;
   /** Absent when you bring your own. */
   readonly securityGroup?: NetworkSecurityGroup;
+  /** @internal */
+  readonly records: VmRecords;
 
   constructor(scope: Construct, id: string, props: CeNodeProps);
   /** @internal */
@@ -67,16 +70,24 @@ export class CeNode extends Construct {
     if (!(props instanceof SiteMember)) admit(scope, id, [{ kind: 'node', path: pathOf(scope, id), props }]);
     super(scope, id);
 
-    const { spec, record, token, site, previousVm } = props instanceof SiteMember ? inSite(props) : alone(this, props);
-    const network = createNetwork(this, spec, record);
+    const {
+      spec,
+      record,
+      triggers = [],
+      secret,
+      token,
+      site,
+      previousVm,
+    } = props instanceof SiteMember ? inSite(props) : alone(this, props);
+    const network = createNetwork(this, spec, record, triggers);
     this.vm = createVm(this, spec, {
       nics: network.nics,
-      token,
+      token: secret,
       // Following the previous VM takes an HA site through a resize one node at a time.
       after: [network.association, agreementFor(this, spec), previousVm],
-      replacedWith: site ? [record, site] : [record],
+      replacedWith: site ? [record, site, ...triggers] : [record],
     });
-    diskRecord(this, spec, this.vm);
+    this.records = vmRecords(this, spec, { vm: this.vm, builtFor: site ?? record, token });
 
     this.name = spec.name;
     this.siteName = spec.siteName;

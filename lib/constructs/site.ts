@@ -2,6 +2,7 @@ import { Construct } from 'constructs';
 import { resolveSite, type SiteSpec } from '../spec/resolve';
 import type { CeSiteProps } from '../spec/types';
 import { admit, pathOf } from './admit';
+import { rebuildTrigger } from './lifecycle/node-records';
 import { siteRecord } from './lifecycle/records';
 import { CeNode, SiteMember } from './node';
 import { watch } from './validation/watch';
@@ -40,16 +41,18 @@ export class CeSite extends Construct {
     const tokens: VolterraToken[] = [];
     const approvals: VolterraRegistrationApproval[] = [];
     for (const [index, nodeSpec] of spec.nodes.entries()) {
-      const registration = { spec, nodeSpec, index, replacedWith: [record, site] };
+      // The first node needs no trigger: every other follows it, so no plan reaches them and leaves it out.
+      const triggers = index === 0 ? [] : [rebuildTrigger(this, nodeSpec.name, record)];
+      const registration = { spec, nodeSpec, index, replacedWith: [record, site, ...triggers] };
       const token = createToken(this, registration);
       const node = new CeNode(
         this,
         `node-${index}`,
-        new SiteMember(nodeSpec, { record, site, token, previousVm: nodes.at(-1)?.vm }),
+        new SiteMember(nodeSpec, { record, triggers, site, token, previousVm: nodes.at(-1)?.vm }),
       );
       tokens.push(token);
       nodes.push(node);
-      if (nodeSpec.bootFormat === 'config-yaml') approvals.push(createApproval(this, registration, node.vm));
+      if (nodeSpec.bootFormat === 'config-yaml') approvals.push(createApproval(this, registration, node.records));
     }
 
     this.name = spec.name;

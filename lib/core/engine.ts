@@ -41,8 +41,9 @@ export function judge(snapshot: Snapshot, catalog: Catalog, policy: ResolvedPoli
   const unused = new Set(policy.acknowledge.filter((entry) => !expired.has(entry)));
   const bySubject = groupBy(unused, (entry) => entry.subject);
   const acceptedAt = new Map<string, Acknowledgement>();
-  // The nodes of an HA site break a rule in the same words; say it once.
+  // The nodes of an HA site break a rule in the same words; say it once, and name them all.
   const findings = new Map<string, Finding>();
+  const addresses = new Map<string, Set<string>>();
 
   for (const rule of activeRules(catalog, policy)) {
     for (const violation of run(rule, snapshot, policy)) {
@@ -57,6 +58,7 @@ export function judge(snapshot: Snapshot, catalog: Catalog, policy: ResolvedPoli
       if (accepted) acceptedAt.set(`${rule.id} ${place}`, accepted);
       const severity = violation.severity ?? rule.severity;
       const key = [rule.id, severity, Boolean(accepted), resource?.stack, subject, message].join('\0');
+      if (resource) addresses.set(key, (addresses.get(key) ?? new Set<string>()).add(resource.address));
       if (findings.has(key)) continue;
       findings.set(key, {
         rule: rule.id,
@@ -76,7 +78,11 @@ export function judge(snapshot: Snapshot, catalog: Catalog, policy: ResolvedPoli
       for (const entry of unused) if (entry.rule === rule.id) unused.delete(entry);
     }
   }
-  return { findings: [...findings.values(), ...[...expired].map(expiredFinding)], unused: [...unused] };
+  const named = Array.from(findings, ([key, finding]) => {
+    const all = [...(addresses.get(key) ?? [])];
+    return all.length > 1 ? { ...finding, addresses: all } : finding;
+  });
+  return { findings: [...named, ...[...expired].map(expiredFinding)], unused: [...unused] };
 }
 
 /** Findings about the policy itself. They are not rules: nothing acknowledges or regrades them. */

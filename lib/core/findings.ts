@@ -1,7 +1,7 @@
 import { describeObservation, type Observation } from './matrix';
 import type { Severity } from './policy';
 import type { FindingValues } from './rule';
-import { printable } from './text';
+import { listed, printable } from './text';
 
 export interface Finding {
   readonly rule: string;
@@ -13,6 +13,8 @@ export interface Finding {
   readonly values?: FindingValues;
   readonly evidence?: readonly Observation[];
   readonly address?: string;
+  /** Every resource that has this finding, where there are several. The first is `address`. */
+  readonly addresses?: readonly string[];
   readonly stack?: string;
   readonly constructPath?: string;
   /** Present when the policy accepts the finding, which then fails nothing. */
@@ -24,10 +26,11 @@ export function isFailing(finding: Finding, failOn: Severity = 'error'): boolean
 }
 
 /** What every format says under a finding's heading, safe to print. */
-export function findingDetails({ message, evidence = [], fix, acknowledged }: Finding): string[] {
+export function findingDetails({ message, addresses, evidence = [], fix, acknowledged }: Finding): string[] {
   const until = acknowledged?.expires ? ` until ${acknowledged.expires}` : '';
   return [
     message,
+    ...(addresses ? [`on ${addresses.length} resources: ${listed(addresses)}`] : []),
     ...evidence.slice(0, 3).map((row) => `evidence: ${describeObservation(row)}`),
     acknowledged ? `acknowledged${until}: ${acknowledged.reason}` : `fix: ${fix}`,
   ].map(printable);

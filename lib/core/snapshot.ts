@@ -1,4 +1,4 @@
-import { isRecord } from './collections';
+import { isRecord, recordOf } from './collections';
 
 /** Stands for a value that Terraform will only learn later. */
 export const UNKNOWN: unique symbol = Symbol.for('cdktf-f5xc-ce/unknown');
@@ -22,6 +22,10 @@ export interface Resource {
   readonly after: Value;
   /** Terraform had it in state and found it gone. */
   readonly lost?: boolean;
+  /** The address whose `create_before_destroy` reaches it. A plan shows only the effect, and so names the resource itself. */
+  readonly createsFirst?: string;
+  /** The provider configuration that it uses. State does not say. */
+  readonly provider?: ProviderConfiguration;
   /** The CDKTF stack and construct, where they are known. */
   readonly stack?: string;
   readonly constructPath?: string;
@@ -29,6 +33,17 @@ export interface Resource {
   omits(...path: string[]): boolean;
   /** The instances that an attribute is computed from. An instance that cannot be singled out is left out. */
   references(...path: string[]): readonly Resource[];
+  /** Whether the attribute may be computed from more than its references: a plan does not show what a local holds. */
+  hides?(...path: string[]): boolean;
+  /** The attribute as it is written, where the input holds that. */
+  written?(...path: string[]): Value;
+}
+
+export interface ProviderConfiguration {
+  /** Tells it from the others of its stack or plan. */
+  readonly key: string;
+  /** Absent where it is left to the environment. */
+  setting(name: string): Value;
 }
 
 export interface Snapshot {
@@ -59,9 +74,10 @@ export function valueAt(value: Value, ...path: string[]): Value {
   return current ?? undefined;
 }
 
-/** Reads an attribute that is known, non-empty text. */
+/** Reads an attribute that is known, non-empty text. Terraform takes a number or a flag for its spelling. */
 export function textAt(value: Value, ...path: string[]): string | undefined {
   const found = valueAt(value, ...path);
+  if (typeof found === 'number' || typeof found === 'boolean') return String(found);
   return typeof found === 'string' && found !== '' ? found : undefined;
 }
 
@@ -76,7 +92,37 @@ export function blocksAt(value: Value, ...path: string[]): readonly Value[] {
 export function numberAt(value: Value, ...path: string[]): number | undefined | typeof UNKNOWN {
   const found = valueAt(value, ...path);
   if (found === undefined || typeof found === 'number') return found;
-  return typeof found === 'string' && /^\d+(\.\d+)?$/.test(found) ? Number(found) : UNKNOWN;
+  return typeof found === 'string' && /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(found) ? Number(found) : UNKNOWN;
+}
+
+/** Whether a flag is on, in any spelling that Terraform converts. */
+export function isTrue(value: Value): boolean {
+  return value === true || value === 'true' || value === '1';
+}
+
+export function holdsUnknown(value: Value): boolean {
+  return value === UNKNOWN || (typeof value === 'object' && value !== null && Object.values(value).some(holdsUnknown));
+}
+
+/** Providers write "not set" as null, false, "", [] or {}, and swap one for another between plans. */
+export function isBlank(value: Value): boolean {
+  return !value || (typeof value === 'object' && Object.keys(value).length === 0);
+}
+
+/** Whether two values mean the same to a provider. What is not known yet is the same as nothing. */
+export function isSame(a: Value, b: Value): boolean {
+  if (a === UNKNOWN || b === UNKNOWN) return false;
+  if (a === b || (isBlank(a) && isBlank(b))) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  const [left, right] = [a, b] as [Record<string, Value>, Record<string, Value>];
+  return Object.keys({ ...left, ...right }).every((key) => isSame(left[key], right[key]));
+}
+
+/** The attributes that an update changes, or may change. */
+export function editedAttributes({ before, after }: Resource): string[] {
+  return Object.keys({ ...recordOf(before), ...recordOf(after) }).filter(
+    (key) => !isSame(valueAt(before, key), valueAt(after, key)),
+  );
 }
 
 /** The managed resources of these types, apart from those being deleted. */

@@ -1,4 +1,4 @@
-import { only } from '../core/collections';
+import { only, recordOf } from '../core/collections';
 import type { Install } from '../core/matrix';
 import { PIN_NAMES, pinProblem } from '../core/versions';
 import type { Node } from './model';
@@ -12,13 +12,18 @@ export interface CreatedSite extends Install {
   readonly image?: string;
 }
 
-function createdDiskGb(
-  { createdDiskSizeGb, diskSizeGb, image }: Node,
-  assumeDiskUnchanged: boolean,
-): number | undefined {
+/** Nothing where the VM has a size that its props never had: an override may have set that from the start. */
+function recordedDiskGb({ diskRecord, diskSizeGb }: Node): number | undefined {
+  const created = diskRecord?.number('createdSizeGb');
+  const configured = Object.values(recordOf(diskRecord?.at('marks')));
+  return configured.includes(created) && created !== diskSizeGb ? undefined : created;
+}
+
+function createdDiskGb(node: Node, assumeDiskUnchanged: boolean): number | undefined {
+  const { diskSizeGb, image } = node;
   // Disks only grow, so one that is still the size of its image has never changed.
   const isUnchanged = assumeDiskUnchanged || diskSizeGb === image.defaultDiskGb;
-  return createdDiskSizeGb ?? (isUnchanged && typeof diskSizeGb === 'number' ? diskSizeGb : undefined);
+  return recordedDiskGb(node) ?? (isUnchanged && typeof diskSizeGb === 'number' ? diskSizeGb : undefined);
 }
 
 /** What state says that a site was created with, or why it cannot tell. */
@@ -29,6 +34,7 @@ export function asCreated({ name, site, nodes }: Target, assumeDiskUnchanged: bo
   const pins = exactPins(readPins(site));
   if (!pins || PIN_NAMES.some((pin) => pinProblem(pin, pins[pin]))) return 'it was not created with two exact pins';
   if (nodes.length === 0) return 'no VM in this state is joined to it, so its disk is not known';
+  if (nodes.some(({ attachesDisk }) => attachesDisk)) return 'its VM boots an existing disk, and installed nothing';
   const disks = nodes.map((node) => createdDiskGb(node, assumeDiskUnchanged));
   if (disks.includes(undefined))
     return 'its disk may have grown since it was created; if it has not, pass --assume-disk-unchanged';

@@ -1,10 +1,13 @@
 import { groupBy, memoized } from '../core/collections';
-import type { Snapshot } from '../core/snapshot';
+import { isNew, textAt, type Snapshot } from '../core/snapshot';
 import { PIN_NAMES } from '../core/versions';
+import { removalOf } from './machines/edits';
 import type { MachineEdit } from './machines/platform';
-import type { Node, Site } from './model';
+import { Related } from './machines/related';
+import { isKept, type Node, type Site } from './model';
 import { describePin, pinsFrom, type PinPair } from './pins';
 import { readFleet } from './read';
+import { hadForerunner } from './registration';
 import { readPins } from './site-values';
 
 /** What a plan does to one site. */
@@ -37,9 +40,33 @@ export function sentPinEdits(site: Site): string[] {
   return site.resource.action === 'update' ? pinEdits(readPins(site, site.resource.before), site.pins) : [];
 }
 
-export function machineEdit({ resource, platform }: Node): MachineEdit {
-  return resource.action === 'update' ? platform.editOf(resource) : { stops: [] };
-}
+/** Destroying an approval retires the registration that it let in. */
+const retiredNodes = memoized((related: Related) =>
+  groupBy(
+    related.all('volterra_registration_approval').filter((approval) => removalOf(approval).length > 0),
+    ({ before }) => `${textAt(before, 'cluster_name')} ${textAt(before, 'hostname')}`,
+  ),
+);
+
+/** What a plan does to each node that it keeps and touches. */
+export const nodeEdits = memoized((snapshot: Snapshot): ReadonlyMap<Node, MachineEdit> => {
+  const { nodes, related } = readFleet(snapshot);
+  const kept = snapshot.kind === 'plan' ? nodes.filter(({ resource }) => isKept(resource)) : [];
+  return new Map(
+    kept.map((node) => {
+      const { cuts = [], ...edit } = node.platform.editOf(node.resource, related);
+      const retired = retiredNodes(related).has(`${node.siteName} ${node.hostname}`)
+        ? ['its approval is destroyed and its registration retired']
+        : [];
+      // A record stops the apply if a value that is not known yet turns out to differ.
+      const isGuarded = (node.record ?? node.site?.record) !== undefined;
+      return [
+        node,
+        { ...edit, cuts: [...cuts.filter((cut) => !isGuarded || !cut.endsWith('may change')), ...retired] },
+      ];
+    }),
+  );
+});
 
 function siteEffects(site: Site): Effect[] {
   const { resource, record } = site;
@@ -55,28 +82,40 @@ function siteEffects(site: Site): Effect[] {
   return edits.length > 0 ? edits.map((edit) => ['upgrade pending', edit]) : [['in place', 'only its record changes']];
 }
 
-function nodeEffects(node: Node): Effect[] {
-  const siteAction = node.site?.resource.action;
-  const siteStays = siteAction === 'keep' || siteAction === 'update';
+function nodeEffects(node: Node, edit: MachineEdit | undefined): Effect[] {
+  const siteStays = node.site !== undefined && isKept(node.site.resource);
+  const goesWithSite = node.site !== undefined && !siteStays;
   switch (node.resource.action) {
     case 'create':
-      return siteAction && !siteStays ? [] : [siteStays ? ['in place', 'a VM is added'] : ['create']];
+      if (goesWithSite) return [];
+      if (hadForerunner(node)) return [['rebuild', 'a VM is made again, but not its site']];
+      return [siteStays ? ['in place', 'a VM is added'] : ['create']];
     case 'replace':
       return [['rebuild', siteStays ? 'a VM is replaced, but not its site' : undefined]];
     case 'delete':
-      return siteAction && !siteStays ? [] : [siteStays ? ['downtime', 'a VM is deleted'] : ['delete']];
-    case 'update':
-      return [['in place'], ...machineEdit(node).stops.map((edit): Effect => ['downtime', edit])];
+      return goesWithSite ? [] : [siteStays ? ['downtime', 'a VM is deleted'] : ['delete']];
     default:
-      return [];
+      return [
+        ...(node.resource.action === 'update' ? [['in place'] as const] : []),
+        ...[...(edit?.stops ?? []), ...(edit?.cuts ?? [])].map((detail): Effect => ['downtime', detail]),
+        ...(edit && node.site && isNew(node.site.resource)
+          ? [['rebuild', 'the site is new, but a VM is kept'] as const]
+          : []),
+      ];
   }
+}
+
+export function isDisruption({ change }: SiteChange): boolean {
+  return change === 'rebuild' || change === 'delete' || change === 'downtime';
 }
 
 export const siteChanges = memoized((snapshot: Snapshot): readonly SiteChange[] => {
   const { sites, nodes } = readFleet(snapshot);
   const effects = [
     ...sites.flatMap((site) => siteEffects(site).map((effect) => ({ subject: site.subject, effect }))),
-    ...nodes.flatMap((node) => nodeEffects(node).map((effect) => ({ subject: node.subject, effect }))),
+    ...nodes.flatMap((node) =>
+      nodeEffects(node, nodeEdits(snapshot).get(node)).map((effect) => ({ subject: node.subject, effect })),
+    ),
   ];
   return Array.from(
     groupBy(effects, ({ subject }) => subject),

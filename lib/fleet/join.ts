@@ -1,6 +1,5 @@
-import { groupBy, only } from '../core/collections';
-import { latest, textAt, type Resource } from '../core/snapshot';
-import { VM_TAGS } from '../spec/tags';
+import { groupBy, memoized, only } from '../core/collections';
+import { latest, textAt, UNKNOWN, valueAt, type Resource, type Snapshot } from '../core/snapshot';
 import { staying, type Site, type Vm } from './model';
 import { tokenProvider } from './providers/index';
 import { hostnamesOf, sitePlatform } from './site-values';
@@ -8,16 +7,37 @@ import { hostnamesOf, sitePlatform } from './site-values';
 /** A site in the snapshot, or only the name of one that is not. */
 export type Link = Site | string;
 
+export interface Join {
+  readonly link?: Link;
+  /** What tells, and the weaker signs that name another site. */
+  readonly by?: Sign;
+  readonly against: readonly { readonly by: Sign; readonly link: Link }[];
+}
+
+export type Sign =
+  'its token' | 'its tag' | 'its boot data' | 'its hostname' | 'its dependencies' | 'being the only VM';
+
+export function nameOfLink(link: Link): string {
+  return typeof link === 'string' ? link : link.subject;
+}
+
+/** Resources that only pass on what they are given. */
+function isConduit({ mode, type }: Resource): boolean {
+  return mode === 'data' || /^(terraform_data|null_resource|local_\w*file|(template_)?cloudinit_config)$/.test(type);
+}
+
 /** Finds the site of a VM. Where the evidence leaves a choice, it finds none. */
 export class SiteFinder {
   readonly #sites: readonly Site[];
+  readonly #isState: boolean;
   readonly #byName: Map<string, Site[]>;
   readonly #byResource: Map<Resource, Site>;
   readonly #byHostname: Map<string, { hostname: string; site: Site }[]>;
   readonly #tokensBySecret = new Map<string, Resource>();
 
-  constructor(sites: readonly Site[], tokens: readonly Resource[]) {
+  constructor(kind: Snapshot['kind'], sites: readonly Site[], tokens: readonly Resource[]) {
     this.#sites = sites;
+    this.#isState = kind === 'state';
     this.#byName = groupBy(sites, (site) => site.name);
     this.#byResource = new Map(sites.map((site) => [site.resource, site]));
     this.#byHostname = groupBy(
@@ -25,43 +45,60 @@ export class SiteFinder {
       ({ hostname }) => hostname.toLowerCase(),
     );
     for (const token of tokens) {
-      const values = latest(token);
       for (const attribute of tokenProvider(token)?.secrets ?? []) {
-        const secret = textAt(values, attribute);
-        if (secret && secret !== textAt(values, 'name')) this.#tokensBySecret.set(secret, token);
+        // A VM that is kept still carries the secret of a token that is being replaced.
+        const secret = textAt(token.before ?? token.after, attribute);
+        if (secret && secret !== textAt(latest(token), 'name')) this.#tokensBySecret.set(secret, token);
       }
     }
   }
 
-  linkOf(vm: Vm, isOnlyVm: boolean): Link | undefined {
-    const tagged = textAt(vm.tags, VM_TAGS.site);
-    if (tagged) return this.#named(tagged, vm);
-    return this.#listing(vm) ?? this.#throughBootData(vm) ?? (isOnlyVm ? this.#onlySite(vm) : undefined);
+  /** The tokens whose secret is in a VM's boot data. */
+  carriedBy({ boot }: Vm): Resource[] {
+    if (this.#tokensBySecret.size === 0) return [];
+    return (boot.text.match(/[\w.-]+/g) ?? []).flatMap((word) => this.#tokensBySecret.get(word) ?? []);
   }
 
-  /** The tokens and sites that a VM's boot data is made from. */
-  sourcesOf(vm: Vm): Resource[] {
-    const words = vm.bootText?.match(/[\w.-]+/g) ?? [];
-    const carried = words.flatMap((word) => this.#tokensBySecret.get(word) ?? []);
-    if (carried.some((token) => textAt(latest(token), 'site_name'))) return carried;
-    const referenced = vm.resource
-      .references(...vm.bootPath)
-      .flatMap((source) => (source.mode === 'data' ? source.references() : source))
-      .filter((source) => tokenProvider(source) || this.#byResource.has(source));
-    return [...carried, ...referenced];
+  /** The tokens and sites that its boot data is made from. In state, these are all that the VM depends on. */
+  readonly sourcesOf = memoized(({ resource, boot }: Vm): Resource[] => {
+    const paths = boot.paths.length > 0 || !this.#isState ? boot.paths : [[]];
+    const sources = new Set(paths.flatMap((path) => resource.references(...path)));
+    for (const source of sources) if (isConduit(source)) for (const each of source.references()) sources.add(each);
+    return [...sources].filter((source) => tokenProvider(source) ?? this.#byResource.has(source));
+  });
+
+  join(vm: Vm, isOnlyVm: boolean): Join {
+    const carried = this.#throughTokens(this.carriedBy(vm), vm);
+    const sources = carried ? [] : this.sourcesOf(vm);
+    const tokens = sources.filter(tokenProvider);
+    const referred = this.#throughTokens(tokens, vm);
+    const made = referred ?? only(sources.flatMap((each) => this.#byResource.get(each) ?? []));
+    // Among the instances of a resource, a plan shows only which one is likely to be meant.
+    const isCertain = !this.#isState && tokens.every(({ address }) => !address.includes('['));
+    const cluster = /ClusterName"?: *["']?([a-z][-a-z0-9]*)/.exec(vm.boot.text)?.[1];
+    const strongestFirst: [Sign, Link | undefined][] = [
+      ['its token', carried ?? (isCertain ? referred : undefined)],
+      ['its tag', this.#named(vm.siteTag, vm)],
+      ['its boot data', this.#named(cluster, vm) ?? (this.#isState ? undefined : made)],
+      ['its hostname', this.#listing(vm)],
+    ];
+    const [first, ...rest] = strongestFirst.flatMap(([by, link]) => (link ? { by, link } : []));
+    if (first) return { ...first, against: rest.filter(({ link }) => nameOfLink(link) !== nameOfLink(first.link)) };
+    if (made) return { link: made, by: 'its dependencies', against: [] };
+    return { link: isOnlyVm ? this.#onlySite(vm) : undefined, by: 'being the only VM', against: [] };
   }
 
   /** Stacks may reuse a name for another tenant, and a moved site appears twice: prefer the VM's own. */
-  #choose(sites: readonly Site[], vm: Vm): Site | undefined {
-    const near = sites.filter(({ resource }) => resource.stack === vm.resource.stack);
-    const isDeleted = vm.resource.action === 'delete';
+  #choose(sites: readonly Site[], { resource: vm }: Vm): Site | undefined {
+    const near = sites.filter(({ resource }) => resource.stack === vm.stack);
+    const isDeleted = vm.action === 'delete';
     return (
       only(sites) ?? only(near) ?? only(near.filter(({ resource }) => (resource.action === 'delete') === isDeleted))
     );
   }
 
-  #named(name: string, vm: Vm): Link {
-    return this.#choose(this.#byName.get(name) ?? [], vm) ?? name;
+  #named(name: string | undefined, vm: Vm): Link | undefined {
+    return name && (this.#choose(this.#byName.get(name) ?? [], vm) ?? name);
   }
 
   #listing(vm: Vm): Site | undefined {
@@ -72,15 +109,14 @@ export class SiteFinder {
     );
   }
 
-  #throughBootData(vm: Vm): Link | undefined {
-    const sources = this.sourcesOf(vm);
-    const sitesAmong = (resources: readonly Resource[]) =>
-      resources.flatMap((each) => this.#byResource.get(each) ?? []);
-    const throughTokens = sources.filter(tokenProvider).flatMap((token): Link[] => {
-      const name = textAt(latest(token), 'site_name');
-      return name ? [this.#named(name, vm)] : sitesAmong(token.references('site_name'));
-    });
-    return only(throughTokens.length > 0 ? throughTokens : sitesAmong(sources));
+  #throughTokens(tokens: readonly Resource[], vm: Vm): Link | undefined {
+    return only(
+      tokens.flatMap((token) => {
+        const name = valueAt(latest(token), 'site_name');
+        if (name !== UNKNOWN) return this.#named(textAt(name), vm) ?? [];
+        return token.references('site_name').flatMap((each) => this.#byResource.get(each) ?? []);
+      }),
+    );
   }
 
   #onlySite(vm: Vm): Site | undefined {

@@ -1,8 +1,11 @@
-import { UNKNOWN, type Resource } from '../core/snapshot';
+import { isNew, UNKNOWN, type Resource } from '../core/snapshot';
+import type { Join } from './join';
 import type { Machine, Platform } from './machines/platform';
+import { Related } from './machines/related';
 import type { PinPair } from './pins';
 import type { XcProvider } from './providers/provider';
 import { StoredRecord } from './records';
+import { readPins } from './site-values';
 
 export interface Site {
   readonly resource: Resource;
@@ -35,22 +38,38 @@ export interface Node extends Vm {
   readonly record?: StoredRecord<'node'>;
   readonly generation: number;
   readonly diskSizeGb: number | undefined | typeof UNKNOWN;
-  /** The disk that the VM was created with, where a construct noted it. */
-  readonly createdDiskSizeGb?: number;
+  /** What the constructs noted of this VM, and of the last one that the node had. */
+  readonly diskRecord?: StoredRecord<'disk'>;
+  readonly lastVm?: StoredRecord<'vm'>;
+  readonly join: Join;
 }
 
 /** The Customer Edge resources of a snapshot, with VMs joined to their sites. Both lists include deletions. */
 export interface Fleet {
   readonly sites: readonly Site[];
   readonly nodes: readonly Node[];
+  /** Machines that may be Customer Edges, where the input hides what would tell. */
+  readonly doubtful: readonly Vm[];
+  readonly tokens: readonly Resource[];
+  readonly related: Related;
 }
 
 export function staying<T extends { readonly resource: Resource }>(items: readonly T[]): T[] {
   return items.filter(({ resource }) => resource.action !== 'delete');
 }
 
+/** The pins that a node's next rebuild installs. */
 export function pinsOf(node: Node): PinPair | undefined {
   return node.site?.pins ?? node.taggedPins;
+}
+
+/** A new VM under a site that is kept installs what that site was created with, whatever its record says by now. */
+export function pinsToInstall(node: Node): PinPair | undefined {
+  return node.site && isNew(node.resource) ? readPins(node.site) : pinsOf(node);
+}
+
+export function isKept({ action }: Resource): boolean {
+  return action === 'keep' || action === 'update';
 }
 
 /** The disk that the VM gets: its own size or else its image's, if that is known. */

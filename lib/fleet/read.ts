@@ -1,11 +1,12 @@
-import { memoized } from '../core/collections';
+import { groupBy, memoized } from '../core/collections';
 import { isNew, latest, textAt, valueAt, type Resource, type Snapshot } from '../core/snapshot';
 import { PIN_NAMES } from '../core/versions';
 import { FIRST_GENERATION } from '../spec/names';
 import { VM_TAGS } from '../spec/tags';
-import { SiteFinder, type Link } from './join';
+import { SiteFinder, type Join } from './join';
 import { machinePlatform } from './machines/index';
 import type { Machine } from './machines/platform';
+import { Related } from './machines/related';
 import { staying, type Fleet, type Node, type Site, type Vm } from './model';
 import { pinsFrom, type PinPair } from './pins';
 import { siteProvider, tokenProvider } from './providers/index';
@@ -35,50 +36,65 @@ function taggedPins({ tags }: Machine): PinPair | undefined {
   return hasPins ? pinsFrom((pin) => valueAt(tags, VM_TAGS[pin])) : undefined;
 }
 
-function toNode(vm: Vm, link: Link | undefined, findRecord: FindRecord): Node {
+function toNode(vm: Vm, join: Join, findRecord: FindRecord, related: Related): Node {
   const { resource, platform, name } = vm;
+  const { link } = join;
   const site = typeof link === 'object' ? link : undefined;
   const siteName = typeof link === 'object' ? link.name : link;
   const record = findRecord('node', resource, name);
   return {
     ...vm,
+    join,
     site,
     siteName,
     subject: site?.subject ?? siteName ?? resource.address,
     taggedPins: taggedPins(vm),
     record,
     generation: site?.record ? site.generation : (record?.number('generation') ?? FIRST_GENERATION),
-    diskSizeGb: platform.diskOf(resource),
-    createdDiskSizeGb: findRecord('disk', resource, name)?.number('createdSizeGb'),
+    diskSizeGb: platform.diskOf(resource, related),
+    diskRecord: findRecord('disk', resource, name),
+    lastVm: findRecord('vm', resource, name),
   };
+}
+
+function recognise(vm: Vm, finder: SiteFinder, kind: Snapshot['kind']): 'node' | 'doubtful' | 'ordinary' {
+  const { image, boot, resource } = vm;
+  if (image.origin === 'customer-edge' || vm.siteTag || taggedPins(vm)) return 'node';
+  if (boot.text.includes('/etc/vpm/') || finder.carriedBy(vm).length > 0) return 'node';
+  // State lists indirect dependencies too, so there a token among them proves nothing.
+  const nearToken = boot.paths.length > 0 && finder.sourcesOf(vm).some(tokenProvider);
+  if (nearToken && kind !== 'state') return 'node';
+  const isHidden = boot.isHidden && (nearToken || boot.paths.some((path) => resource.hides?.(...path)));
+  return image.origin === 'custom' && isHidden ? 'doubtful' : 'ordinary';
 }
 
 export const readFleet = memoized((snapshot: Snapshot): Fleet => {
   const managed = snapshot.resources.filter(({ mode }) => mode === 'managed');
+  const related = new Related(snapshot);
   const findRecord = recordFinder(managed);
   const sites = managed.flatMap((resource) => {
     const provider = siteProvider(resource);
     return provider ? toSite(resource, provider, findRecord) : [];
   });
-  const finder = new SiteFinder(sites, managed.filter(tokenProvider));
+  const tokens = managed.filter(tokenProvider);
+  const finder = new SiteFinder(snapshot.kind, sites, tokens);
 
-  const isCustomerEdge = (vm: Vm): boolean => {
-    if (vm.image.origin === 'customer-edge' || textAt(vm.tags, VM_TAGS.site) || taggedPins(vm)) return true;
-    // An image that cannot be told, booted with a token. State lists indirect dependencies too, so it proves nothing.
-    return vm.image.origin === 'custom' && snapshot.kind !== 'state' && finder.sourcesOf(vm).some(tokenProvider);
-  };
-  const vms = managed
-    .flatMap((resource) => {
+  const machines = groupBy(
+    managed.flatMap((resource) => {
       const platform = machinePlatform(resource);
-      return platform ? { ...platform.read(resource), resource, platform } : [];
-    })
-    .filter(isCustomerEdge);
+      return platform ? { ...platform.read(resource, related), resource, platform } : [];
+    }),
+    (vm) => recognise(vm, finder, snapshot.kind),
+  );
+  const vms = machines.get('node') ?? [];
   const stayingCount = staying(vms).length;
   const isOnly = ({ resource }: Vm) => (resource.action === 'delete' ? vms.length : stayingCount) === 1;
 
-  const nodes = vms.map((vm) => toNode(vm, finder.linkOf(vm, isOnly(vm)), findRecord));
+  const nodes = vms.map((vm) => toNode(vm, finder.join(vm, isOnly(vm)), findRecord, related));
   for (const node of nodes) node.site?.nodes.push(node);
-  return { sites, nodes };
+  // With no sign of F5 anywhere, hidden boot data is just someone's boot data.
+  const doubtful = sites.length + tokens.length + nodes.length > 0 ? staying(machines.get('doubtful') ?? []) : [];
+  return { sites, nodes, doubtful, tokens, related };
 });
 
 export function stayingNodes(snapshot: Snapshot): Node[] {

@@ -8,6 +8,8 @@ export const RECORD_KINDS = {
   site: 'cdktf-f5xc-ce/site/1',
   node: 'cdktf-f5xc-ce/node/1',
   disk: 'cdktf-f5xc-ce/disk/1',
+  trigger: 'cdktf-f5xc-ce/trigger/1',
+  vm: 'cdktf-f5xc-ce/vm/1',
 } as const;
 
 /** Every record holds these fixed props. Any other is held only when it differs from its default. */
@@ -45,7 +47,11 @@ export interface SiteValues extends NodeValues {
 interface Formats {
   readonly site: Twice<SiteValues>;
   readonly node: Twice<NodeValues>;
-  readonly disk: { readonly createdSizeGb: number; readonly marks: unknown };
+  /** Made and replaced with a VM. `builtFor` is the id of its site, or of a lone node's record. */
+  readonly disk: { readonly createdSizeGb: number | string; readonly marks: unknown; readonly builtFor?: string };
+  readonly trigger: object;
+  /** The last VM that a node had. It is only ever updated, so it outlives that VM. */
+  readonly vm: { readonly identity: string; readonly builtFor: string };
 }
 
 export type RecordKind = keyof Formats;

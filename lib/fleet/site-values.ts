@@ -1,5 +1,5 @@
 import { isRecord } from '../core/collections';
-import { blocksAt, latest, textAt, UNKNOWN, valueAt, type Value } from '../core/snapshot';
+import { blocksAt, isTrue, latest, textAt, UNKNOWN, valueAt, type Value } from '../core/snapshot';
 import type { PinName } from '../core/versions';
 import type { Site } from './model';
 import { toPin, type Pin, type PinPair } from './pins';
@@ -28,7 +28,7 @@ const SITE_PLATFORMS =
 
 /** A member of a oneof is chosen by `true`, by an empty object, or by a block. */
 export function isChosen(value: Value): boolean {
-  return value === true || value === 'true' || isRecord(value) || (Array.isArray(value) && value.length > 0);
+  return isTrue(value) || isRecord(value) || (Array.isArray(value) && value.length > 0);
 }
 
 function readPin({ resource, provider }: SiteResource, values: Value, name: PinName): Pin {
@@ -69,4 +69,13 @@ export function nodeListOf(site: SiteResource, values = latest(site.resource)): 
 
 export function hostnamesOf(site: SiteResource, values?: Value): string[] {
   return nodeListOf(site, values).flatMap((node) => textAt(node, 'hostname') ?? []);
+}
+
+export function isHighlyAvailable({ resource, provider }: SiteResource): boolean {
+  return isChosen(valueAt(latest(resource), ...provider.wrapper('node_ha_choice'), 'enable_ha'));
+}
+
+/** The host of the tenant that a site's provider names. Nothing where it leaves that to the environment. */
+export function tenantOf({ resource, provider }: SiteResource): string | undefined {
+  return URL.parse(textAt(resource.provider?.setting(provider.urlArgument))?.trim() ?? '')?.host;
 }

@@ -4,6 +4,7 @@ import { resolvePolicy, type Policy } from '../core/policy';
 import type { Catalog } from '../core/rule';
 import type { Snapshot } from '../core/snapshot';
 import { siteChanges, type SiteChange } from '../fleet/changes';
+import { fleetNotes } from '../fleet/notes';
 import { readFleet } from '../fleet/read';
 
 export interface Report {
@@ -35,7 +36,7 @@ export function reportOn(snapshot: Snapshot, catalog: Catalog, policy: Policy): 
     input: snapshot.kind,
     findings,
     changes: siteChanges(snapshot),
-    notes: [...nothing, ...snapshot.notes],
+    notes: [...nothing, ...snapshot.notes, ...fleetNotes(snapshot)],
     summary: {
       sites: sites.length,
       nodes: nodes.length,

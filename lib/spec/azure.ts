@@ -79,15 +79,33 @@ export function describeImage({ sku, version }: Partial<MarketplaceImage>): stri
   return [sku, version].filter(Boolean).join(' ');
 }
 
+/** A gallery image follows its newest version unless it names one. */
+export function isFloatingImageId(id: string): boolean {
+  return /galleries\/[^/]+\/images\/[^/]+(\/versions\/latest)?\/?$/i.test(id);
+}
+
 interface VmSize {
-  readonly cpus: number;
-  readonly memoryGb: number;
-  readonly maxNics: number;
+  readonly cpus?: number;
+  readonly memoryGb?: number;
+  readonly maxNics?: number;
   readonly premiumDisks?: boolean;
 }
 
 const VM_SIZES = new Map(azure.vmSizes.map((size) => [size.name.toLowerCase(), size]));
+/** Family, vCPUs, constrained vCPUs, features and version, as in Standard_E8-4ds_v5. */
+const SIZE_NAME = /^standard_([a-z]{1,3})(\d+)(?:-(\d+))?([a-z]*)(?:_[a-z\d]+?)??(?:_v(\d+))?$/;
 
-export function knownVmSize(name: string): VmSize | undefined {
-  return VM_SIZES.get(name.toLowerCase());
+/** What Azure's naming scheme tells, with what the table adds: a name never tells memory or NICs. */
+export function knownVmSize(name: string): VmSize {
+  const [, family = '', number, constrained, features = '', version = '1'] = SIZE_NAME.exec(name.toLowerCase()) ?? [];
+  if (number === undefined) return {};
+  // The oldest series count their sizes, not their vCPUs.
+  const isOrdinal = /^(ds?|gs?)$/.test(family) ? Number(version) < 3 : family === 'a' && version === '1';
+  const hasPremium = features.includes('s') || /^[dg]s$/.test(family);
+  return {
+    cpus: constrained ? Number(constrained) : isOrdinal ? undefined : Number(number),
+    // Some families, such as M, have Premium storage without saying so.
+    premiumDisks: hasPremium || (/^[adef]$/.test(family) ? false : undefined),
+    ...VM_SIZES.get(name.toLowerCase()),
+  };
 }

@@ -11,6 +11,8 @@ export interface Candidate {
   readonly kind: 'site' | 'node';
   readonly path: string;
   readonly props: unknown;
+  /** Problems that only its surroundings show. */
+  readonly found?: readonly Problem[];
 }
 
 /** A problem, and the site, node or fleet that has it. */
@@ -26,14 +28,14 @@ function namesClaimedBy(kind: Candidate['kind'], { name, nodeCount = 1 }: Record
 }
 
 function problemsOf(
-  { kind, path, props }: Candidate,
+  { kind, path, props, found = [] }: Candidate,
   taken: ReadonlyMap<string, string>,
   claimed: Map<string, string>,
 ): Problem[] {
   const problems = problemsIn(kind === 'site' ? siteSchema : nodeSchema, props);
   const malformed = new Set(problems.map((problem) => problem.path[0]));
   const valid = Object.fromEntries(Object.entries(recordOf(props)).filter(([key]) => !malformed.has(key)));
-  problems.push(...(kind === 'site' ? siteLimits : nodeLimits)(valid, malformed));
+  problems.push(...(kind === 'site' ? siteLimits : nodeLimits)(valid, malformed), ...found);
 
   const names = namesClaimedBy(kind, valid);
   const duplicate = names.find((name) => taken.has(name) || claimed.has(name));

@@ -1,15 +1,8 @@
 import { assessInstall, describeObservation, DISK_FLOOR_GB, MATRIX, VENDOR_MINIMUM } from '../core/matrix';
 import type { Problem } from '../core/problems';
 import { count, show } from '../core/text';
-import {
-  DEFAULT_IMAGE,
-  describeImage,
-  imageSizeGb,
-  isVolterraNode,
-  knownVmSize,
-  MAX_OS_DISK_GB,
-  originOf,
-} from './azure';
+import { DEFAULT_IMAGE, describeImage, imageSizeGb, originOf } from './azure';
+import { azureFaults, type AzureMachineFacts } from './azure-faults';
 import { withDefaults } from './declare';
 import { bootFormatFor, COMMON_PROPS } from './props';
 import { isReference } from './references';
@@ -32,9 +25,6 @@ function problem(path: PropertyKey[], value: unknown, complaint: string, fix: st
 function* diskProblems(props: Partial<CeCommonProps>, imageIsValid: boolean): Iterable<Problem> {
   const { diskSizeGb, softwareVersion, osVersion } = props;
   if (diskSizeGb === undefined) return;
-  if (diskSizeGb > MAX_OS_DISK_GB) {
-    yield problem(['diskSizeGb'], diskSizeGb, "is over Azure's limit for an OS disk", `use at most ${MAX_OS_DISK_GB}`);
-  }
   const image = originOf(props.image ?? DEFAULT_IMAGE);
   const imageGb = (imageIsValid && imageSizeGb(image)) || 0;
   if (diskSizeGb >= Math.max(DISK_FLOOR_GB, imageGb)) return;
@@ -54,31 +44,30 @@ function* diskProblems(props: Partial<CeCommonProps>, imageIsValid: boolean): It
   };
 }
 
-function* imageProblems(props: Partial<CeCommonProps>): Iterable<Problem> {
+function* machineProblems(
+  props: Partial<CeSiteProps | CeNodeProps>,
+  malformed: ReadonlySet<unknown>,
+): Iterable<Problem> {
+  const resolved = withDefaults(props, COMMON_PROPS);
+  const knowsImage = !malformed.has('image') && !malformed.has('bootFormat');
+  const image = knowsImage ? originOf(resolved.image) : {};
   const bootFormat = bootFormatFor(props);
-  const origin = originOf(props.image ?? DEFAULT_IMAGE);
-  if (bootFormat === undefined) {
-    const unknown = origin.offer ? `the offer ${show(origin.offer)}` : 'a custom image';
+  if (knowsImage && bootFormat === undefined) {
+    const unknown = image.offer ? `the offer ${show(image.offer)}` : 'a custom image';
     const fix = 'choose "user-data" (f5-networks images) or "config-yaml" (volterra-node)';
     yield problem(['bootFormat'], undefined, `is missing, and cannot be told for ${unknown}`, fix);
   }
-  if (!isVolterraNode(origin)) return;
-  const complaint = 'stops a volterra-node image from registering';
-  if (bootFormat === 'user-data') yield problem(['bootFormat'], bootFormat, complaint, 'leave it out');
-  if (props.acceleratedNetworking) yield problem(['acceleratedNetworking'], true, complaint, 'leave it out');
-}
-
-function* sizeProblems(props: Partial<CeSiteProps | CeNodeProps>): Iterable<Problem> {
-  const { vmSize, diskType } = withDefaults(props, COMMON_PROPS);
-  const size = knownVmSize(vmSize);
-  const nics = (props.insideSubnetId ? 2 : 1) + (props.additionalNics?.length ?? 0);
-  if (size && nics > size.maxNics) {
-    const complaint = `makes ${nics} NICs, and ${vmSize} takes ${size.maxNics}`;
-    yield problem(['additionalNics'], props.additionalNics, complaint, 'use fewer NICs, or a larger vmSize');
-  }
-  if (size?.premiumDisks === false && diskType.startsWith('Premium')) {
-    const fix = 'use a vmSize with Premium storage, such as "Standard_D8s_v4", or a Standard diskType';
-    yield problem(['diskType'], diskType, `is not available on ${vmSize}`, fix);
+  const facts: AzureMachineFacts = {
+    ...resolved,
+    image,
+    bootFormat,
+    vmSize: malformed.has('vmSize') ? undefined : resolved.vmSize,
+    nicCount: (props.insideSubnetId ? 2 : 1) + (props.additionalNics?.length ?? 0),
+  };
+  for (const { fact, complaint, fix } of azureFaults(facts)) {
+    yield fact === 'nicCount'
+      ? problem(['additionalNics'], props.additionalNics, complaint, fix)
+      : problem([fact], facts[fact], complaint, fix);
   }
 }
 
@@ -129,8 +118,7 @@ function* commonProblems(
   malformed: ReadonlySet<unknown>,
 ): Iterable<Problem> {
   yield* diskProblems(props, !malformed.has('image'));
-  if (!malformed.has('image') && !malformed.has('bootFormat')) yield* imageProblems(props);
-  if (!malformed.has('vmSize')) yield* sizeProblems(props);
+  yield* machineProblems(props, malformed);
   yield* tagProblems(props.tags);
   if (props.insideSubnetId !== undefined || malformed.has('insideSubnetId')) return;
   for (const key of ['insidePrivateIp', 'insidePrivateIps', 'additionalNics'] as const) {

@@ -4,11 +4,11 @@ import { isRecord, recordOf } from '../core/collections';
 import { closedObject, explained, problemsIn } from '../core/problems';
 import type { CustomImage, MarketplaceImage } from './azure';
 import { isPlainMap, isReference } from './references';
+import { keyProblem } from './ssh-key';
 
 // The shapes of single values. Limits that depend on other props are in limits.ts.
 
 const NAME = /^[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?$/;
-const SSH_KEY = /^(?:ssh-rsa|ssh-ed25519) [A-Za-z0-9+/]+={0,3}(?:\s.*)?$/s;
 const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
 const RAW_EXPRESSION = /^\$\{.+\}$/;
 
@@ -77,17 +77,20 @@ export const ipAddress = identifier(IPV4, 'give an IPv4 address such as "10.0.1.
 export const addressPerNode = list(ipAddress, 'list one address for each node');
 export const zone = identifier(/^[1-9]$/, 'name a zone as a string, such as "1"');
 export const resourceGroup = identifier(
-  /^[\p{L}\p{N}_().-]{1,90}(?<!\.)$/u,
-  'use at most 90 letters, digits and _ ( ) . -, with no period at the end',
+  /^[\w().-]{1,90}(?<!\.)$/,
+  'use at most 90 ASCII letters, digits and _ ( ) . -, with no period at the end',
 );
 // Never quoted back: a mistaken key may be a private one.
-export const publicKey = where(
-  isText(SSH_KEY),
-  'give the text of an ssh-rsa or ssh-ed25519 .pub file, or a reference to it',
-  {
-    secret: true,
-  },
-);
+export const publicKey = explained<string>((value) => {
+  const complaint =
+    typeof value !== 'string'
+      ? complaintAbout(value, 'is not valid')
+      : isReference(value)
+        ? undefined
+        : keyProblem(value);
+  const fix = 'give the text of an ssh-rsa or ssh-ed25519 .pub file, or a reference to it';
+  return complaint === undefined ? undefined : { complaint, fix, value: undefined };
+});
 export const registrationToken = where(
   isText(/^\S[^\p{Cc}]*$/u),
   'give the token on one line, best as a sensitive variable',

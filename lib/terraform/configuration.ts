@@ -1,5 +1,15 @@
-import { isRecord, recordOf } from '../core/collections';
-import { textAt, UNKNOWN, valueAt, type Resource, type Snapshot, type Value } from '../core/snapshot';
+import { isRecord, recordOf, textsOf } from '../core/collections';
+import {
+  isTrue,
+  numberAt,
+  textAt,
+  UNKNOWN,
+  valueAt,
+  type ProviderConfiguration,
+  type Resource,
+  type Snapshot,
+  type Value,
+} from '../core/snapshot';
 import { listed } from '../core/text';
 
 const EXPRESSION = /(?<!\$)\$\{|(?<!%)%\{/;
@@ -31,8 +41,10 @@ function evaluate(json: unknown): Value {
 
 interface Stack {
   readonly name?: string;
-  readonly resources: Map<string, Resource>;
+  readonly resources: Map<string, DeclaredResource>;
   readonly locals: Map<string, unknown>;
+  readonly providers: Map<string, ProviderConfiguration>;
+  readonly createsFirst: Map<Resource, string>;
 }
 
 class DeclaredResource implements Resource {
@@ -65,13 +77,35 @@ class DeclaredResource implements Resource {
     return textAt(this.#body as Value, '//', 'metadata', 'path');
   }
 
+  get createsFirst(): string | undefined {
+    return this.#stack.createsFirst.get(this);
+  }
+
+  get provider(): ProviderConfiguration | undefined {
+    return this.#stack.providers.get(String(this.#body.provider ?? this.type.split('_')[0]));
+  }
+
+  written(...path: string[]): Value {
+    return valueAt(this.#body as Value, ...path);
+  }
+
   omits(...path: string[]): boolean {
     return valueAt(this.after, ...path) === undefined;
   }
 
   references(...path: string[]): Resource[] {
+    return this.#named(this.written(...path));
+  }
+
+  /** What Terraform orders it after. These two lists hold bare addresses. */
+  dependencies(): Resource[] {
+    const bare = [this.written('depends_on'), this.written('lifecycle', 'replace_triggered_by')].flatMap(textsOf);
+    return this.#named([this.#body, bare.map((address) => `\${${address}}`)]);
+  }
+
+  #named(json: unknown): Resource[] {
     const found = new Set<Resource>();
-    const sources = new Set<unknown>([valueAt(this.#body as Value, ...path)]);
+    const sources = new Set<unknown>([json]);
     for (const source of sources) {
       const text = JSON.stringify(source ?? null);
       for (const [name] of EXPRESSION.test(text) ? text.matchAll(REFERENCE) : []) {
@@ -84,21 +118,46 @@ class DeclaredResource implements Resource {
   }
 }
 
+/** Terraform passes `create_before_destroy` on to everything that a resource depends on. */
+function spreadCreateFirst({ resources, createsFirst }: Stack): void {
+  for (const resource of resources.values()) {
+    if (resource.mode === 'managed' && isTrue(resource.written('lifecycle', 'create_before_destroy')))
+      createsFirst.set(resource, resource.address);
+  }
+  for (const [resource, source] of createsFirst) {
+    for (const each of resources.get(resource.address)?.dependencies() ?? [])
+      if (!createsFirst.has(each)) createsFirst.set(each, source);
+  }
+}
+
+/** Each provider block, with the key that a resource names it by. */
+export function providerBlocks(json: Record<string, unknown>): { key: string; body: unknown }[] {
+  return entriesOf(json.provider).flatMap(([name, blocks]) =>
+    [blocks].flat().map((body) => ({ key: [name, recordOf(body).alias].filter(Boolean).join('.'), body })),
+  );
+}
+
 function declare(json: Record<string, unknown>): Resource[] {
   const stack: Stack = {
     name: textAt(json as Value, '//', 'metadata', 'stackName'),
     resources: new Map(),
     locals: new Map(entriesOf(json.locals).map(([name, value]) => [`local.${name}`, value])),
+    providers: new Map(
+      providerBlocks(json).map(({ key, body }) => [key, { key, setting: (name) => valueAt(evaluate(body), name) }]),
+    ),
+    createsFirst: new Map(),
   };
   for (const mode of ['managed', 'data'] as const) {
     for (const [type, named] of entriesOf(mode === 'data' ? json.data : json.resource)) {
       for (const [name, blocks] of entriesOf(named)) {
         const body = recordOf(Array.isArray(blocks) ? blocks[0] : blocks);
         const address = `${mode === 'data' ? 'data.' : ''}${type}.${name}`;
-        if (body.count !== 0) stack.resources.set(address, new DeclaredResource(address, type, mode, body, stack));
+        if (numberAt(body.count as Value) !== 0)
+          stack.resources.set(address, new DeclaredResource(address, type, mode, body, stack));
       }
     }
   }
+  spreadCreateFirst(stack);
   return [...stack.resources.values()];
 }
 

@@ -1,6 +1,10 @@
 import { refuse } from '../core/errors';
 
 export const MAX_NESTING = 200;
+/** Each costs memory however short it is. A real plan has one in every 40 to 100 bytes. */
+const MAX_CONTAINERS = 8_000_000;
+const LEAST_BYTES_EACH = 12;
+const ALWAYS_ALLOWED_CONTAINERS = 500_000;
 export const SAVE_A_PLAN = 'terraform plan -out tfplan && terraform show -json tfplan > plan.json';
 
 /** What CI wrappers print around a command's output: `[command]...`, `::debug::...`, `##[section]...`. */
@@ -27,13 +31,22 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-/** Finds where the object at `start` ends, or -1. It refuses deep nesting before a parser spends memory on it. */
+/** Finds where the object at `start` ends, or -1. It refuses what would exhaust a parser, before one runs. */
 function endOfObject(text: string, start: number): number {
+  const most = Math.min(
+    MAX_CONTAINERS,
+    Math.max(ALWAYS_ALLOWED_CONTAINERS, Math.floor(text.length / LEAST_BYTES_EACH)),
+  );
   let depth = 0;
+  let containers = 0;
   for (let at = start; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === 0x7b || code === 0x5b) {
+      if (++containers > most)
+        refuse(
+          `holds more than ${most} objects and lists, too many for a file of its size to be read. Check the path, or split the fleet over several stacks.`,
+        );
       if (++depth > MAX_NESTING) refuse(`is nested deeper than the limit of ${MAX_NESTING} levels. Check the path.`);
     } else if ((code === 0x7d || code === 0x5d) && --depth === 0) return at + 1;
   }

@@ -1,5 +1,5 @@
-import { listOf, recordOf } from '../core/collections';
-import { UNKNOWN, valueAt, type Resource } from '../core/snapshot';
+import { listOf, only, recordOf } from '../core/collections';
+import { textAt, UNKNOWN, valueAt, type ProviderConfiguration, type Resource, type Value } from '../core/snapshot';
 import { expressionAt, isNullConstant, referencesIn } from './expressions';
 import { stepsOf, type InstanceKey } from './instances';
 
@@ -19,6 +19,13 @@ interface Owner {
   readonly scope: Scope;
   readonly block: Json;
   readonly key: InstanceKey;
+}
+
+/** The instances behind an expression, and whether it has more behind it that could not be followed. */
+interface Trace {
+  readonly found: Set<Resource>;
+  readonly seen: Set<unknown>;
+  isPartial: boolean;
 }
 
 const ALWAYS_KNOWN = new Set(['count', 'path', 'terraform']);
@@ -44,8 +51,11 @@ export class ModuleGraph {
   readonly #owners = new Map<Resource, Owner>();
   readonly #blocks = new Map<Json, Map<unknown, Json>>();
 
-  constructor(configuration: unknown, resources: readonly Resource[]) {
-    const config = recordOf(recordOf(configuration).root_module);
+  readonly #plan: Json;
+
+  constructor(plan: Json, resources: readonly Resource[]) {
+    this.#plan = plan;
+    const config = recordOf(recordOf(plan.configuration).root_module);
     const root: Scope = { config, modules: new Map(), resources: new Map() };
     for (const resource of resources) if (resource.action !== 'delete') this.#place(resource, root);
   }
@@ -93,11 +103,27 @@ export class ModuleGraph {
     return isNullConstant(found) || (valueAt(resource.after, ...path) === UNKNOWN && isKnownAtPlan(found, owner));
   }
 
-  references(resource: Resource, path: readonly string[]): Resource[] {
+  trace(resource: Resource, path: readonly string[]): Trace {
     const owner = this.#owners.get(resource);
-    const found = new Set<Resource>();
-    if (owner) follow(expressionAt(owner.block.expressions, path).found, owner, undefined, found, new Set());
-    return [...found];
+    const trace = { found: new Set<Resource>(), seen: new Set(), isPartial: !owner };
+    if (owner) follow(expressionAt(owner.block.expressions, path).found, owner, undefined, trace);
+    return trace;
+  }
+
+  providerOf(resource: Resource): ProviderConfiguration | undefined {
+    const key = this.#owners.get(resource)?.block.provider_config_key;
+    if (typeof key !== 'string') return undefined;
+    const { expressions, module_address } = recordOf(recordOf(recordOf(this.#plan.configuration).provider_config)[key]);
+    const setting = (name: string): Value => {
+      const expression = recordOf(expressions)[name];
+      if (expression === undefined || 'constant_value' in recordOf(expression))
+        return valueAt(expression as Value, 'constant_value');
+      // The plan shows which variables an expression reads, not what it makes of them: a whole URL or id is its own.
+      const [, variable = ''] = /^var\.([\w-]+)$/.exec(only(referencesIn(expression)) ?? '') ?? [];
+      const value = module_address ? undefined : textAt(this.#plan.variables as Value, variable, 'value');
+      return value && /^(https?:\/\/|[\da-f-]{36}$)/i.test(value) ? value : UNKNOWN;
+    };
+    return { key, setting };
   }
 }
 
@@ -117,15 +143,9 @@ function isKnownAtPlan(expression: unknown, owner: Owner): boolean {
 }
 
 /** Collects the instances behind an expression, through variables, outputs and `for_each`. Plans do not show locals. */
-function follow(
-  expression: unknown,
-  owner: Owner,
-  inherited: InstanceKey,
-  found: Set<Resource>,
-  seen: Set<unknown>,
-): void {
-  if (expression === undefined || seen.has(expression)) return;
-  seen.add(expression);
+function follow(expression: unknown, owner: Owner, inherited: InstanceKey, trace: Trace): void {
+  if (expression === undefined || trace.seen.has(expression)) return;
+  trace.seen.add(expression);
   const { scope } = owner;
   const references = referencesIn(expression);
   const key = references.includes('each.key') || references.includes('count.index') ? owner.key : inherited;
@@ -133,22 +153,24 @@ function follow(
   for (const reference of references) {
     const steps = stepsOf(reference);
     const [root, target, output] = steps;
-    if (!root || !target) continue;
+    if (!root || !target || ALWAYS_KNOWN.has(root.name)) continue;
     if (root.name === 'var') {
-      if (scope.caller) follow(argumentOf(scope.caller, target.name), scope.caller, key, found, seen);
+      if (scope.caller) follow(argumentOf(scope.caller, target.name), scope.caller, key, trace);
     } else if (root.name === 'each') {
-      if (target.name === 'value') follow(owner.block.for_each_expression, outsideLoop(owner), owner.key, found, seen);
+      if (target.name === 'value') follow(owner.block.for_each_expression, outsideLoop(owner), owner.key, trace);
     } else if (root.name === 'module') {
       const module = pick(scope.modules.get(target.name), target.key, key);
+      trace.isPartial ||= !module;
       if (!module) continue;
       const outputs = recordOf(module.config.outputs);
       for (const each of output ? [outputs[output.name]] : Object.values(outputs)) {
-        follow(recordOf(each).expression, { scope: module, block: {}, key: undefined }, key, found, seen);
+        follow(recordOf(each).expression, { scope: module, block: {}, key: undefined }, key, trace);
       }
     } else {
       const address = steps.slice(0, root.name === 'data' ? 3 : 2);
       const resource = pick(scope.resources.get(address.map(({ name }) => name).join('.')), address.at(-1)?.key, key);
-      if (resource) found.add(resource);
+      if (resource) trace.found.add(resource);
+      else trace.isPartial = true;
     }
   }
 }

@@ -1,6 +1,13 @@
 import { isRecord, recordOf, textsOf } from '../core/collections';
 import { refuse } from '../core/errors';
-import { UNKNOWN, type Action, type Resource, type Snapshot, type Value } from '../core/snapshot';
+import {
+  UNKNOWN,
+  type Action,
+  type ProviderConfiguration,
+  type Resource,
+  type Snapshot,
+  type Value,
+} from '../core/snapshot';
 import { show } from '../core/text';
 import { damaged, instanceFrom, instancesIn, listAt, type Instance } from './instances';
 import { ModuleGraph } from './module-graph';
@@ -74,7 +81,21 @@ class PlannedResource implements Resource {
   }
 
   references(...path: string[]): Resource[] {
-    return this.#graph().references(this, path);
+    return [...this.#graph().trace(this, path).found];
+  }
+
+  hides(...path: string[]): boolean {
+    return this.#graph().trace(this, path).isPartial;
+  }
+
+  get createsFirst(): string | undefined {
+    return this.action === 'replace' && textsOf(this.#change.actions).join() === 'create,delete'
+      ? this.address
+      : undefined;
+  }
+
+  get provider(): ProviderConfiguration | undefined {
+    return this.#graph().providerOf(this);
   }
 }
 
@@ -95,7 +116,7 @@ export function readPlan(plan: Record<string, unknown>): Snapshot {
   );
   const resources: Resource[] = [];
   let built: ModuleGraph | undefined;
-  const graph = () => (built ??= new ModuleGraph(plan.configuration, resources));
+  const graph = () => (built ??= new ModuleGraph(plan, resources));
 
   const seen = new Set<unknown>();
   for (const instance of changes) {

@@ -7,10 +7,14 @@ import { show } from '../core/text';
 import { naming, readText } from './files';
 import { MAX_NESTING, placeOf } from './json-text';
 
+const MAX_ENTRIES = 100_000;
+
 /** Refuses what would parse with something lost: a repeated key, or nesting that overflows the parser. */
 function checkStructure(text: string): void {
   const open: Set<string>[] = [];
+  let containers = 0;
   const enter = () => {
+    if (++containers > MAX_ENTRIES) refuse(`holds more than ${MAX_ENTRIES} objects and lists. Check the path.`);
     if (open.push(new Set()) > MAX_NESTING) refuse(`is nested deeper than the limit of ${MAX_NESTING} levels.`);
   };
   const leave = () => void open.pop();

@@ -28,9 +28,10 @@ async function compare(engine, folder, guarded, sites) {
       return (await new Workspace(engine, join(folder, String(at))).start()).use(json);
     }),
   );
+  const sizes = [guarded, unguarded(guarded)].map((json) => JSON.stringify(json).length);
   const measure = async (label) => {
-    const [sizes, times] = [[], [[], []]];
-    for (const workspace of workspaces) sizes.push(JSON.stringify((await workspace.plan()).json).length);
+    const times = [[], []];
+    for (const workspace of workspaces) await timed(workspace);
     for (let round = 0; round < 5; round++) for (const at of [0, 1]) times[at].push(await timed(workspaces[at]));
     const [ours, plain] = times.map(median);
     printRow(
@@ -55,7 +56,7 @@ async function compare(engine, folder, guarded, sites) {
 export async function benchPlan(folder, sizes) {
   installEngines();
   printHeading(
-    'Plan: wall time and the size of its JSON',
+    "Plan: wall time and the size of the stack's JSON",
     'Engine',
     'Sites',
     'The plan',

@@ -113,7 +113,9 @@ describeWithEngine('tofu', 'a flat for_each with a JWT for each site', (workspac
   });
 
   test('reports a VM that was lost and would be recreated under its old site', async () => {
-    workspace.azure.resources.delete(workspace.azure.find('virtualMachines', 'vm-east').id.toLowerCase());
+    workspace.azure.lose('vm-east');
+    expect(without(await checkEdit({}), 'site-west')).toEqual(['error ce/stale-registration site-east']);
+    await workspace.apply('-refresh-only');
     expect(without(await checkEdit({}), 'site-west')).toEqual(['error ce/stale-registration site-east']);
   });
 });

@@ -9,6 +9,9 @@ import { listen } from './loopback';
 const IDENTITY = '00000000-0000-4000-8000-000000000002';
 const VM = /\/virtualmachines\/[^/]+$/;
 
+/** The provider's SDK otherwise waits ten seconds after each deletion. */
+const NO_POLLING_DELAY = { 'x-go-azure-sdk-skip-polling-delay': 'true' };
+
 const refusal = (code, status = 400) => [status, { error: { code, message: code } }];
 
 function merge(target, patch) {
@@ -41,7 +44,11 @@ export class Azure {
       // Offered as a long-running operation, so that the provider polls at once and not after ten seconds.
       const isOperation = request.method !== 'GET' && status < 300 && path.startsWith('/subscriptions');
       const polling = { 'azure-asyncoperation': `${this.#url}/operations/1?api-version=1`, 'retry-after': '0' };
-      response.writeHead(status, { 'content-type': 'application/json', ...(isOperation && polling) });
+      response.writeHead(status, {
+        'content-type': 'application/json',
+        ...NO_POLLING_DELAY,
+        ...(isOperation && polling),
+      });
       response.end(JSON.stringify(json));
     });
     this.#server = await listen(server);
@@ -67,6 +74,11 @@ export class Azure {
       ARM_TENANT_ID: IDENTITY,
       ARM_SUBSCRIPTION_ID: SUBSCRIPTION,
     };
+  }
+
+  /** Deletes a VM behind Terraform's back. */
+  lose(name) {
+    this.resources.delete(this.find('virtualMachines', name).id.toLowerCase());
   }
 
   find(type, name) {

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Azure } from '../stand-ins/azure';
 import { Volterra } from '../stand-ins/volterra';
@@ -89,6 +89,21 @@ export class Workspace {
     const { ok, output } = await this.run('plan', ...args);
     if (ok) throw new Error(`The plan passed: ${output.slice(-2000)}`);
     return output.slice(output.indexOf('Error:'));
+  }
+
+  /** Returns a function that takes state and both stand-ins back to this moment. */
+  checkpoint() {
+    const file = join(this.folder, 'terraform.tfstate');
+    const state = readFileSync(file);
+    const stores = [this.azure, this.volterra].flatMap(Object.values).filter((each) => each instanceof Map);
+    const saved = stores.map((store) => JSON.stringify([...store]));
+    return () => {
+      writeFileSync(file, state);
+      for (const [at, store] of stores.entries()) {
+        store.clear();
+        for (const [key, value] of JSON.parse(saved[at])) store.set(key, value);
+      }
+    };
   }
 
   async state() {

@@ -18,7 +18,12 @@ export interface NodeNetwork {
   readonly association: TerraformResource;
 }
 
-export function createNetwork(scope: Construct, spec: NodeSpec, record: TerraformResource): NodeNetwork {
+export function createNetwork(
+  scope: Construct,
+  spec: NodeSpec,
+  record: TerraformResource,
+  triggers: readonly TerraformResource[],
+): NodeNetwork {
   const { name, zone, azurermProvider: provider } = spec;
   // A reference that is unknown at plan time would plan a replacement of everything placed by it.
   const settled = (prop: 'location' | 'resourceGroupName') =>
@@ -62,7 +67,7 @@ export function createNetwork(scope: Construct, spec: NodeSpec, record: Terrafor
       ],
     });
     // Azure will not delete a public IP that a NIC still holds, and Terraform deletes before it updates.
-    return guarded(nic, logicalId(name, role), { replacedWith: [record] });
+    return guarded(nic, logicalId(name, role), { replacedWith: [record, ...triggers] });
   };
   const [first, ...further] = spec.nics;
   const outside = createNic(first, publicIp);

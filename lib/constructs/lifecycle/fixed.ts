@@ -48,13 +48,16 @@ function editedAmong(props: readonly string[]): string {
 export function fixedConditions(owner: string, fixed: FixedProps, remedy: string): Condition[] {
   const references = Object.keys(fixed).filter((prop) => holdsExpression(fixed[prop]?.value));
   const edited = editedAmong(Object.keys(fixed).filter((prop) => !references.includes(prop)));
-  // Only names are shown, so the message need not be withheld for a value that is or was sensitive.
-  const sentences = `nonsensitive(sensitive(join("", formatlist("${owner}: %s cannot change in place. ", ${edited}))))`;
+  const sentence = (prop: string) => `${owner}: ${prop} cannot change in place. Undo the edit, or ${remedy}.`;
   return [
-    { condition: `\${length(${edited}) == 0}`, error_message: `\${${sentences}}Undo the edit, or ${remedy}.` },
+    {
+      condition: `\${length(${edited}) == 0}`,
+      // Only names are shown, so the message need not be withheld for a value that was once sensitive.
+      error_message: `\${nonsensitive(sensitive(join("\\n", formatlist("${sentence('%s')}", ${edited}))))}`,
+    },
     ...references.map((prop) => ({
       condition: `\${!(${differs('self.input', prop)})}`,
-      error_message: `${owner}: ${prop} cannot change in place. Undo the edit, or ${remedy}.`,
+      error_message: sentence(prop),
     })),
   ];
 }

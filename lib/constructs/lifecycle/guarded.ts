@@ -11,8 +11,8 @@ export interface Condition {
 
 export interface Guards {
   readonly after?: readonly (TerraformResource | undefined)[];
-  /** Replaced whenever one of these is. */
-  readonly replacedWith?: readonly TerraformResource[];
+  /** Replaced whenever one of these is, or when an attribute that is given by its address changes. */
+  readonly replacedWith?: readonly (TerraformResource | string)[];
   readonly ignoring?: readonly string[] | 'all';
   readonly postconditions?: readonly Condition[];
   readonly tags?: Readonly<Record<string, string>>;
@@ -55,7 +55,7 @@ export function guarded<T extends TerraformResource>(resource: T, logicalId: str
     extend(
       lifecycle,
       'replace_triggered_by',
-      (guards.replacedWith ?? []).map((each) => `${addressOf(each)}.id`),
+      (guards.replacedWith ?? []).map((each) => (typeof each === 'string' ? each : `${addressOf(each)}.id`)),
     );
     extend(lifecycle, 'postcondition', guards.postconditions ?? []);
     if (Object.keys(lifecycle).length > 0) body.lifecycle = lifecycle;

@@ -4,7 +4,7 @@ import { inputPath, recordInput } from '../../fleet/records';
 import { MAX_OS_DISK_GB } from '../../spec/azure';
 import { logicalId } from '../../spec/names';
 import type { NodeSpec } from '../../spec/resolve';
-import { guarded } from './guarded';
+import { addressOf, guarded, localReference, type Condition } from './guarded';
 import { TerraformData } from './terraform-data';
 
 /**
@@ -20,23 +20,85 @@ export function diskMarks(sizeGb: number): { stored: number[]; kept: number[] } 
   return marks;
 }
 
-/** It follows the VM, so a size that Azure refused is never remembered. */
-export function diskRecord(scope: Construct, spec: NodeSpec, vm: TerraformResource): void {
-  const { name, siteName, generation, diskSizeGb: sizeGb } = spec;
-  const { stored, kept } = diskMarks(sizeGb);
-  const marks = `\${tomap({${stored.map((mark) => `"${mark}" = ${sizeGb}`).join(', ')}})}`;
-  const input = recordInput('disk', { name, createdSizeGb: sizeGb, marks });
+/**
+ * `replace_triggered_by` fires only in the plan that replaces its subject, and `-target` can leave a node out of that
+ * plan. A node's own trigger stays out of date until the node is rebuilt.
+ */
+export function rebuildTrigger(scope: Construct, nodeName: string, record: TerraformResource): TerraformResource {
+  const attributes = {
+    input: recordInput('trigger', { name: nodeName }),
+    triggers_replace: localReference(record, 'id'),
+  };
+  return guarded(new TerraformData(scope, `${nodeName}-trigger`, attributes), logicalId(nodeName, 'trigger'));
+}
+
+export interface BuiltVm {
+  readonly vm: TerraformResource;
+  /** Its site, or the record of a node that stands alone. */
+  readonly builtFor: TerraformResource;
+  readonly token?: TerraformResource;
+}
+
+export interface VmRecords {
+  readonly disk: TerraformResource;
+  /** An attribute that changes with each new VM, in whichever plan first sees that VM. */
+  readonly identity: string;
+}
+
+function cannotShrink({ name, siteName, generation, diskSizeGb }: NodeSpec): Condition {
   const largest = 'max(values(self.input.marks)...)';
-  guarded(new TerraformData(scope, 'disk', { input, triggers_replace: generation }), logicalId(name, 'disk'), {
-    replacedWith: [vm],
-    ignoring: [inputPath('disk', 'createdSizeGb'), ...kept.map((mark) => `input.marks["${mark}"]`)],
-    postconditions: [
-      {
-        condition: `\${${largest} == ${sizeGb}}`,
-        error_message:
-          `Site ${siteName}: diskSizeGb cannot shrink from \${${largest}} to ${sizeGb} on ${name}. ` +
-          `Undo the edit, or set generation: ${generation + 1} to rebuild on the smaller disk.`,
-      },
-    ],
-  });
+  return {
+    condition: `\${${largest} == ${diskSizeGb}}`,
+    error_message:
+      `Site ${siteName}: diskSizeGb cannot shrink from \${${largest}} to ${diskSizeGb} on ${name}. ` +
+      `Undo the edit, or set generation: ${generation + 1} to rebuild on the smaller disk.`,
+  };
+}
+
+/** Stops whatever partial rebuild the triggers cannot finish. */
+function isCurrent({ name, siteName, generation }: NodeSpec, { builtFor, token }: BuiltVm): Condition {
+  const tests = [
+    `self.triggers_replace == ${generation}`,
+    `self.${inputPath('disk', 'builtFor')} == ${addressOf(builtFor)}.id`,
+  ];
+  // Release 0.1.0 could leave a node behind and still renew this record. Its token's name then tells.
+  if (token)
+    tests.push(`alltrue([for g in regexall("-g([0-9]+)-[0-2]$", ${addressOf(token)}.name) : g[0] == "${generation}"])`);
+  return {
+    condition: `\${${tests.join(' && ')}}`,
+    error_message:
+      `Site ${siteName} is half rebuilt: ${name} was made for an earlier site or generation. ` +
+      `Set generation: ${generation + 1} to rebuild all of it, and apply without -target.`,
+  };
+}
+
+/** The records that follow a VM, so that what Azure refused is never remembered. */
+export function vmRecords(scope: Construct, spec: NodeSpec, built: BuiltVm): VmRecords {
+  const { name, generation, diskSizeGb } = spec;
+  const vm = addressOf(built.vm);
+  const builtFor = localReference(built.builtFor, 'id');
+  // Not its id, which a new VM of the same name has too.
+  const hash = `\${nonsensitive(sensitive(sha256(jsonencode([for v in [${vm}] : [v.virtual_machine_id, v.custom_data]]))))}`;
+  const last = new TerraformData(scope, 'last-vm', { input: recordInput('vm', { name, identity: hash, builtFor }) });
+  const identity = `${addressOf(guarded(last, logicalId(name, 'vm')))}.${inputPath('vm', 'identity')}`;
+
+  const { stored, kept } = diskMarks(diskSizeGb);
+  const marks = `\${tomap({${stored.map((mark) => `"${mark}" = ${diskSizeGb}`).join(', ')}})}`;
+  const input = recordInput('disk', { name, createdSizeGb: `\${${vm}.os_disk[0].disk_size_gb}`, marks, builtFor });
+  const disk = guarded(
+    new TerraformData(scope, 'disk', { input, triggers_replace: generation }),
+    logicalId(name, 'disk'),
+    {
+      replacedWith: [built.vm, identity],
+      // A new generation that has not reached the VM must not wipe what is known of it.
+      ignoring: [
+        'triggers_replace',
+        inputPath('disk', 'createdSizeGb'),
+        inputPath('disk', 'builtFor'),
+        ...kept.map((mark) => `input.marks["${mark}"]`),
+      ],
+      postconditions: [cannotShrink(spec), isCurrent(spec, built)],
+    },
+  );
+  return { disk, identity };
 }

@@ -1,22 +1,49 @@
 import { AnnotationMetadataEntryType, TerraformStack, type StackAnnotation } from 'cdktf';
+import type { IConstruct } from 'constructs';
+import { groupBy, memoized } from '../../core/collections';
 import { judge, unusedFinding, type Judgement } from '../../core/engine';
 import { refuse } from '../../core/errors';
 import { isFailing } from '../../core/findings';
 import type { Acknowledgement } from '../../core/policy';
-import { count, printable } from '../../core/text';
+import type { Snapshot } from '../../core/snapshot';
+import { count, printable, show } from '../../core/text';
+import { collisionNotes, collisionsIn } from '../../fleet/claims';
 import { catalogWith } from '../../rules/catalog';
-import { readConfiguration } from '../../terraform/configuration';
+import { duplicate, duplicateRule } from '../../rules/ce/fleet-rules';
+import { providerBlocks, readConfiguration } from '../../terraform/configuration';
 import { attachedTo, policyFor, rulesFor, stacksIn } from './attachments';
 import { describeFinding } from './places';
 
-const judgements = new WeakMap<TerraformStack, Judgement>();
+const judgements = new WeakMap<TerraformStack, Judgement & { readonly notes: readonly string[] }>();
+
+/** The stacks of an app that have passed. What must be unique is unique across them. */
+const writtenIn = memoized<IConstruct, Map<TerraformStack, Snapshot>>(() => new Map());
+
+function otherStacks(stack: TerraformStack): Snapshot[] {
+  return Array.from(writtenIn(stack.node.root)).flatMap(([each, snapshot]) => (each === stack ? [] : snapshot));
+}
+
+/** CDKTF checks this only in a validation, if at all, and Terraform only at `init`. */
+function refuseRepeatedProviders(stack: TerraformStack, json: Record<string, unknown>): void {
+  for (const [key, blocks] of groupBy(providerBlocks(json), (block) => block.key)) {
+    if (blocks.length === 1) continue;
+    const which = key.includes('.') ? `providers with the alias ${show(key)}` : `default ${printable(key)} providers`;
+    refuse(
+      `Stack ${printable(stack.node.path)} has ${blocks.length} ${which}, so it was not written. Remove one, or give each further one its own alias.`,
+    );
+  }
+}
 
 /** Judges a stack's finished JSON, and refuses it if it has an error. */
 export function validate(stack: TerraformStack, json: Record<string, unknown>): void {
-  const judgement = judge(readConfiguration([json]), catalogWith(rulesFor(stack)), policyFor(stack));
-  judgements.set(stack, judgement);
+  refuseRepeatedProviders(stack, json);
+  const snapshot = readConfiguration([json]);
+  const catalog = catalogWith(rulesFor(stack));
+  const rules = catalog.rules.map((rule) => (rule === duplicate ? duplicateRule(otherStacks(stack)) : rule));
+  const judgement = judge(snapshot, { ...catalog, rules }, policyFor(stack));
+  judgements.set(stack, { ...judgement, notes: collisionNotes(collisionsIn(snapshot, otherStacks(stack))) });
   const errors = judgement.findings.filter((finding) => isFailing(finding));
-  if (errors.length === 0) return;
+  if (errors.length === 0) return void writtenIn(stack.node.root).set(stack, snapshot);
   // An acknowledgement that ran out or no longer fits may be the reason.
   const subjects = new Set(errors.map(({ subject }) => subject));
   const hints = [...judgement.findings, ...judgement.unused.map(unusedFinding)].filter(
@@ -39,9 +66,15 @@ function unusedAfter(stack: TerraformStack): Acknowledgement[] {
 
 export function annotationsOf(stack: TerraformStack): StackAnnotation[] {
   const findings = [...(judgements.get(stack)?.findings ?? []), ...unusedAfter(stack).map(unusedFinding)];
-  return findings.map((finding) => ({
+  const notes = (judgements.get(stack)?.notes ?? []).map((note) => ({
+    constructPath: stack.node.path,
+    level: AnnotationMetadataEntryType.INFO,
+    message: printable(note),
+  }));
+  const reported = findings.map((finding) => ({
     constructPath: finding.constructPath ?? stack.node.path,
     level: finding.acknowledged ? AnnotationMetadataEntryType.INFO : AnnotationMetadataEntryType.WARN,
     message: describeFinding(stack, finding),
   }));
+  return [...reported, ...notes];
 }

@@ -4,6 +4,7 @@ import { logicalId, tokenName } from '../../spec/names';
 import type { NodeSpec, SiteSpec } from '../../spec/resolve';
 import { allAsText, asText } from '../cdktf/escape';
 import { guarded } from '../lifecycle/guarded';
+import type { VmRecords } from '../lifecycle/node-records';
 import { VolterraRegistrationApproval, VolterraSite, VolterraToken } from './bindings';
 
 // The F5 half of a site. None of it is ever updated: the server refuses a changed pin, any update of a site can erase
@@ -43,7 +44,7 @@ export function createToken(scope: Construct, { spec, nodeSpec, index, replacedW
 export function createApproval(
   scope: Construct,
   { spec, nodeSpec, index, replacedWith }: Registration,
-  after: TerraformResource,
+  { disk, identity }: VmRecords,
 ): VolterraRegistrationApproval {
   const approval = new VolterraRegistrationApproval(scope, `approval-${index}`, {
     clusterName: spec.name,
@@ -51,5 +52,9 @@ export function createApproval(
     hostname: nodeSpec.name,
     provider: spec.volterraProvider,
   });
-  return guarded(approval, logicalId(nodeSpec.name), { ignoring: 'all', replacedWith, after: [after] });
+  return guarded(approval, logicalId(nodeSpec.name), {
+    ignoring: 'all',
+    replacedWith: [...replacedWith, identity],
+    after: [disk],
+  });
 }

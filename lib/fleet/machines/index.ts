@@ -1,8 +1,8 @@
 import type { Resource } from '../../core/snapshot';
-import { azure } from './azure';
+import { azurePlatform } from './azure/index';
 import type { Platform } from './platform';
 
-export const PLATFORMS: readonly Platform[] = [azure];
+export const PLATFORMS: readonly Platform[] = [azurePlatform];
 
 const BY_TYPE = new Map(PLATFORMS.flatMap((platform) => platform.types.map((type) => [type, platform])));
 

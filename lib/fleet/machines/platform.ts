@@ -1,4 +1,5 @@
 import { UNKNOWN, type Resource, type Value } from '../../core/snapshot';
+import { Related } from './related';
 
 export interface Image {
   /** A `custom` image may or may not be a Customer Edge's. */
@@ -24,18 +25,54 @@ export interface Machine {
   readonly name?: string;
   readonly hostname?: string;
   readonly tags: Value;
+  /** The site that its tags name. */
+  readonly siteTag?: string;
   readonly image: Image;
   readonly size?: MachineSize;
-  /** The attribute that holds its boot data, and that data as text if it is known. Never print it. */
-  readonly bootPath: readonly string[];
-  readonly bootText?: string;
+  readonly boot: BootData;
+  /** How many machines the resource stands for. Absent where that is not known. */
+  readonly count?: number;
+  /** It boots a disk that exists already, and so installs nothing. */
+  readonly attachesDisk?: boolean;
 }
 
-/** What an update in place does to a machine. */
+export interface BootData {
+  /** The attributes that hold it. */
+  readonly paths: readonly (readonly string[])[];
+  /** As much of it as is known. It holds a token: never print it. */
+  readonly text: string;
+  /** Some of it is not known yet, or is kept only as a hash. */
+  readonly isHidden: boolean;
+}
+
+/** What the cloud or the image is known to refuse. */
+export interface Fault {
+  readonly message: string;
+  readonly fix: string;
+}
+
+/** Something that only one resource may have. */
+export interface Claim {
+  readonly resource: Resource;
+  /** As a message names it. Two claims that say the same, in the same scope, collide. */
+  readonly what: string;
+  /** The tenant, subscription or subnet; absent where it is not known. */
+  readonly scope?: string;
+  /** Equal for two claims of one stack whose scope is the same, whatever it is. */
+  readonly localScope?: string;
+  /** What the scope is, if it is worth a note that it is not known. */
+  readonly scopeName?: string;
+  readonly fix: string;
+  readonly subject?: string;
+}
+
+/** What a plan does to a machine that it keeps. */
 export interface MachineEdit {
   readonly disk?: { readonly from: number; readonly to: number };
   /** The edits for which it is stopped, in words. */
   readonly stops: readonly string[];
+  /** The edits of its interfaces and addresses that cut it off, in words. */
+  readonly cuts?: readonly string[];
 }
 
 /** All that is known of one cloud's machines. */
@@ -44,8 +81,14 @@ export interface Platform {
   readonly name: string;
   readonly title: string;
   readonly types: readonly string[];
-  read(resource: Resource): Machine;
+  readonly interfaceTypes: readonly string[];
+  read(resource: Resource, related: Related): Machine;
   /** The boot disk in GB. Absent where the configuration leaves it to the image. */
-  diskOf(resource: Resource): number | undefined | typeof UNKNOWN;
-  editOf(resource: Resource): MachineEdit;
+  diskOf(resource: Resource, related: Related): number | undefined | typeof UNKNOWN;
+  interfacesOf(resource: Resource, related: Related): readonly Resource[];
+  editOf(resource: Resource, related: Related): MachineEdit;
+  faultsOf?(resource: Resource, machine: Machine, related: Related): Iterable<Fault>;
+  /** What a plan does not show of a new machine, to follow "This plan does not show". */
+  blindSpots?(resource: Resource, machine: Machine): string[];
+  claimsIn?(related: Related): Iterable<Claim>;
 }

@@ -1,6 +1,7 @@
 /** How one Terraform provider for F5 XC spells a site and a token, and what it reads back. */
 export interface XcProvider {
   readonly name: string;
+  readonly urlArgument: string;
   /** The attribute that holds the members of a choice, if they do not stand bare. */
   wrapper(choice: string): readonly string[];
   /** The attributes of a token that may hold its secret. */

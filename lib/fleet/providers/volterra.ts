@@ -1,3 +1,9 @@
 import type { XcProvider } from './provider';
 
-export const volterra: XcProvider = { name: 'volterra', wrapper: () => [], secrets: ['id'], refreshesSpec: false };
+export const volterra: XcProvider = {
+  name: 'volterra',
+  urlArgument: 'url',
+  wrapper: () => [],
+  secrets: ['id'],
+  refreshesSpec: false,
+};

@@ -1,3 +1,9 @@
 import type { XcProvider } from './provider';
 
-export const xcsh: XcProvider = { name: 'xcsh', wrapper: () => [], secrets: ['uid'], refreshesSpec: false };
+export const xcsh: XcProvider = {
+  name: 'xcsh',
+  urlArgument: 'api_url',
+  wrapper: () => [],
+  secrets: ['uid'],
+  refreshesSpec: false,
+};

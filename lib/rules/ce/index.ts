@@ -1,7 +1,9 @@
 import type { Rule } from '../../core/rule';
+import { conflictingJoin, duplicate, invalidMachine, nodeCount, uncheckedMachine, unlinkedNode } from './fleet-rules';
 import { diskHeadroom, floatingImage, imageDisk, knownFailure, untested, vendorMinimum } from './install-rules';
-import { pinMismatch, unknownValue, unlinkedNode, unpinned } from './pin-rules';
-import { diskShrink, downtime, massDisruption, pinChange, rebuild, siteUpdate, staleRegistration } from './plan-rules';
+import { pinMismatch, unknownValue, unpinned } from './pin-rules';
+import { diskShrink, downtime, editPending, massDisruption, pinChange, rebuild, siteUpdate } from './plan-rules';
+import { halfRebuilt, staleRegistration, unsafeLifecycle } from './rebuild-rules';
 
 /** In the order in which they are reported and documented. */
 export const CE_RULES: readonly Rule[] = [
@@ -9,15 +11,23 @@ export const CE_RULES: readonly Rule[] = [
   knownFailure,
   diskHeadroom,
   imageDisk,
+  invalidMachine,
   unknownValue,
   pinMismatch,
+  duplicate,
+  unsafeLifecycle,
   untested,
   vendorMinimum,
   floatingImage,
+  nodeCount,
   unlinkedNode,
+  conflictingJoin,
+  uncheckedMachine,
   pinChange,
   siteUpdate,
+  editPending,
   staleRegistration,
+  halfRebuilt,
   diskShrink,
   downtime,
   rebuild,

@@ -3,21 +3,21 @@ import type { ResolvedPolicy } from '../../core/policy';
 import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN } from '../../core/snapshot';
 import { describePair } from '../../core/versions';
-import { effectiveDiskGb, pinsOf, staying, type Node } from '../../fleet/model';
+import { effectiveDiskGb, pinsToInstall, staying, type Node } from '../../fleet/model';
 import { exactPins } from '../../fleet/pins';
 import { readFleet, stayingNodes } from '../../fleet/read';
 import { about, atNextRebuild } from './violations';
 
-function willInstall({ resource, site }: Node): boolean {
+export function willInstall({ resource, site }: Node): boolean {
   return isNew(resource) || (site !== undefined && isNew(site.resource));
 }
 
 /** Nothing where a pin or the disk is not known; other rules report that. */
 function assessNode(node: Node, { observations }: ResolvedPolicy) {
-  const pair = pinsOf(node);
+  const pair = pinsToInstall(node);
   const pins = pair && exactPins(pair);
   const diskSizeGb = effectiveDiskGb(node);
-  if (!pins || diskSizeGb === undefined) return undefined;
+  if (!pins || diskSizeGb === undefined || node.attachesDisk) return undefined;
   const values = { ...pins, diskSizeGb };
   return { values, ...assessInstall(values, observations) };
 }
@@ -66,6 +66,7 @@ export const diskHeadroom: Rule = {
   *check(snapshot, policy) {
     for (const node of stayingNodes(snapshot)) {
       const { diskSizeGb } = node;
+      if (node.attachesDisk) continue;
       const assessment = assessNode(node, policy);
       const minimumDiskSizeGb = assessment?.minimumDiskSizeGb ?? DISK_FLOOR_GB;
       if (diskSizeGb === UNKNOWN || (diskSizeGb !== undefined && diskSizeGb >= minimumDiskSizeGb)) continue;
@@ -147,8 +148,9 @@ export const vendorMinimum: Rule = {
         yield { ...about(node), message, fix: `use a disk of at least ${leastGb} GB`, values: { diskSizeGb } };
       }
       const { size } = node;
-      if (size?.cpus && size.memoryGb && (size.cpus < cpus || size.memoryGb < memoryGb)) {
-        const message = `${size.name} has ${size.cpus} vCPU and ${size.memoryGb} GB, under F5's minimum of ${cpus} and ${memoryGb}`;
+      if (size?.cpus && (size.cpus < cpus || (size.memoryGb ?? memoryGb) < memoryGb)) {
+        const [has, least] = size.memoryGb ? [` and ${size.memoryGb} GB`, ` and ${memoryGb}`] : ['', ''];
+        const message = `${size.name} has ${size.cpus} vCPU${has}, under F5's minimum of ${cpus}${least}`;
         yield { ...about(node), message, fix: 'use Standard_D8_v4 or larger', values: { vmSize: size.name } };
       }
     }
@@ -158,7 +160,7 @@ export const vendorMinimum: Rule = {
 export const floatingImage: Rule = {
   id: 'ce/floating-image',
   severity: 'warning',
-  fires: 'The image version is `latest`.',
+  fires: 'The image version is `latest`, or a gallery image names none.',
   why: 'The image is a third input beside the two pins. It moves on its own, and a newer one may need a larger disk.',
   fix: 'name an exact image version',
   *check(snapshot) {

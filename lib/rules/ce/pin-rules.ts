@@ -1,9 +1,9 @@
 import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN, type Resource, type Snapshot } from '../../core/snapshot';
 import { describePair, PIN_NAMES, samePins, type PinName } from '../../core/versions';
-import { readFleet, stayingNodes } from '../../fleet/read';
-import { pinsOf, staying } from '../../fleet/model';
+import { staying } from '../../fleet/model';
 import { exactPins, type PinPair } from '../../fleet/pins';
+import { readFleet, stayingNodes } from '../../fleet/read';
 import { about, atNextRebuild } from './violations';
 
 const LABELS: Record<PinName, string> = { softwareVersion: 'software version', osVersion: 'OS version' };
@@ -58,7 +58,7 @@ export const unknownValue: Rule = {
         yield { ...about(holder), message: `${unknown.join(' and ')} cannot be checked: not known yet` };
     }
     for (const node of stayingNodes(snapshot)) {
-      if (node.diskSizeGb === UNKNOWN)
+      if (node.diskSizeGb === UNKNOWN && !node.attachesDisk)
         yield { ...about(node), message: 'the disk size cannot be checked: not known yet' };
     }
   },
@@ -80,21 +80,6 @@ export const pinMismatch: Rule = {
         message: `a node says ${describePair(own)}, but its site says ${describePair(site)}`,
         values: { ...site, nodeSoftwareVersion: own.softwareVersion, nodeOsVersion: own.osVersion },
       };
-    }
-  },
-};
-
-export const unlinkedNode: Rule = {
-  id: 'ce/unlinked-node',
-  severity: 'warning',
-  fires: "A Customer Edge VM's site cannot be told.",
-  why: 'Without its site, the versions that it installs are unknown. Only its disk, size and image are checked.',
-  fix: 'tag the VM with f5xc-ce-site = <site name>; for a site managed elsewhere, add f5xc-ce-software-version and f5xc-ce-os-version',
-  *check(snapshot) {
-    for (const node of stayingNodes(snapshot)) {
-      if (pinsOf(node)) continue;
-      const cause = node.siteName ? `site ${node.siteName} is not in this input` : "this VM's site cannot be told";
-      yield { ...about(node), message: `${cause}, so its versions were not checked` };
     }
   },
 };

@@ -1,9 +1,10 @@
-import type { Rule, Violation } from '../../core/rule';
-import { isNew } from '../../core/snapshot';
+import type { Rule } from '../../core/rule';
 import { listed } from '../../core/text';
-import { machineEdit, sentPinEdits, siteChanges } from '../../fleet/changes';
-import type { Node } from '../../fleet/model';
+import { isDisruption, nodeEdits, sentPinEdits, siteChanges } from '../../fleet/changes';
+import { isKept, staying } from '../../fleet/model';
+import { undeliveredEdits } from '../../fleet/pending';
 import { readFleet } from '../../fleet/read';
+import { nodeIdentity } from './rebuild-rules';
 import { about } from './violations';
 
 export const pinChange: Rule = {
@@ -37,44 +38,18 @@ export const siteUpdate: Rule = {
   },
 };
 
-function identity({ subject, hostname }: Node): string {
-  return `${subject}\0${hostname}`;
-}
-
-export const staleRegistration: Rule = {
-  id: 'ce/stale-registration',
-  severity: 'error',
+export const editPending: Rule = {
+  id: 'ce/edit-pending',
+  severity: 'warning',
   needsPlan: true,
   fires:
-    'A plan replaces a VM, or recreates a lost one, and keeps its site. A warning for any other new VM under an old site.',
-  why: 'A new VM under an old site and hostname never registers. Any new VM also needs a token that is under 24 hours old.',
-  fix: 'replace the site together with its VMs: raise generation, or in HCL use replace_triggered_by',
-  *check(snapshot): Iterable<Violation> {
-    const { sites, nodes } = readFleet(snapshot);
-    const deleted = new Set(nodes.filter(({ resource }) => resource.action === 'delete').map(identity));
-    const someSiteIsNew = sites.some(({ resource }) => isNew(resource));
-    for (const node of nodes) {
-      const { resource, site } = node;
-      if (resource.action !== 'create' && resource.action !== 'replace') continue;
-      if (site ? isNew(site.resource) : !node.siteName && someSiteIsNew) continue;
-      const vm = `VM ${node.hostname ?? resource.address}`;
-      if (!site && node.record?.resource.action === 'replace') {
-        const message = `${vm} is rebuilt, and will register only if its site is recreated too`;
-        yield {
-          ...about(node),
-          severity: 'warning',
-          message,
-          fix: 'recreate the site where it is managed, with a new token',
-        };
-      } else if (resource.action === 'replace' || resource.lost || deleted.has(identity(node))) {
-        const verb = resource.lost ? 'was lost and is recreated' : 'is replaced';
-        yield { ...about(node), message: `${vm} ${verb} while its site is kept, so it will never register` };
-      } else if (site) {
-        const message = `${vm} is new under an existing site: its token may have expired`;
-        const fix =
-          'go on if the token is under 24 hours old and this hostname never registered; otherwise rebuild the site';
-        yield { ...about(node), severity: 'warning', message, fix };
-      }
+    'The labels, description or settings in the code differ from what the site was given, and nothing will deliver them.',
+  why: 'Terraform never updates a site, so the edit would look applied and never arrive.',
+  fix: 'undo the edit, or raise generation',
+  *check(snapshot) {
+    for (const site of staying(readFleet(snapshot).sites)) {
+      const edits = undeliveredEdits(site);
+      if (edits.length > 0) yield { ...about(site), message: `the edit of ${listed(edits)} waits for a rebuild` };
     }
   },
 };
@@ -84,13 +59,12 @@ export const diskShrink: Rule = {
   severity: 'error',
   needsPlan: true,
   fires: 'A plan shrinks a disk in place.',
-  why: 'Azure cannot shrink a disk, so the apply fails.',
+  why: 'A disk cannot shrink, so the apply fails.',
   fix: 'keep the present size, or rebuild the site on the smaller disk',
   *check(snapshot) {
-    for (const node of readFleet(snapshot).nodes) {
-      const edit = machineEdit(node).disk;
+    for (const [node, { disk: edit }] of nodeEdits(snapshot)) {
       if (!edit || edit.to >= edit.from) continue;
-      const message = `the disk shrinks from ${edit.from} to ${edit.to} GB, which Azure refuses`;
+      const message = `the disk shrinks from ${edit.from} to ${edit.to} GB, which ${node.platform.title} refuses`;
       yield { ...about(node), message, values: { diskSizeGb: edit.to, presentDiskSizeGb: edit.from } };
     }
   },
@@ -100,13 +74,29 @@ export const downtime: Rule = {
   id: 'ce/downtime',
   severity: 'warning',
   needsPlan: true,
-  fires: 'A plan grows a disk or resizes a VM.',
-  why: 'The VM is stopped or restarted for it. A single-node site carries no traffic meanwhile.',
+  fires:
+    'A plan stops, restarts or deletes a VM whose site stays, or rewires or removes one of its interfaces, addresses or approvals.',
+  why: 'Terraform shows most of these as updates in place. A single-node site carries no traffic meanwhile.',
   fix: 'apply it in a maintenance window, one HA node at a time',
   *check(snapshot) {
-    for (const node of readFleet(snapshot).nodes) {
-      const edits = machineEdit(node).stops;
-      if (edits.length > 0) yield { ...about(node), message: `${edits.join(' and ')}, which stops the VM` };
+    for (const [node, { stops, cuts = [] }] of nodeEdits(snapshot)) {
+      if (stops.length > 0) yield { ...about(node), message: `${stops.join(' and ')}, which stops the VM` };
+      else if (cuts.length > 0) yield { ...about(node), message: `${cuts.join(' and ')}, which cuts the node off` };
+    }
+    const { nodes } = readFleet(snapshot);
+    const madeAgain = new Set(nodes.filter(({ resource }) => resource.action === 'create').map(nodeIdentity));
+    for (const node of nodes) {
+      if (
+        node.resource.action !== 'delete' ||
+        (node.site && !isKept(node.site.resource)) ||
+        madeAgain.has(nodeIdentity(node))
+      )
+        continue;
+      yield {
+        ...about(node),
+        message: 'a VM is deleted while its site stays',
+        fix: 'keep the VM, or delete the site with it',
+      };
     }
   },
 };
@@ -142,7 +132,7 @@ export const massDisruption: Rule = {
   fix: "change fewer sites in one plan, or raise the policy's maxDisruptedSites",
   *check(snapshot, { maxDisruptedSites }) {
     const disrupted = siteChanges(snapshot)
-      .filter(({ change }) => change === 'rebuild' || change === 'delete' || change === 'downtime')
+      .filter(isDisruption)
       .map(({ site }) => site);
     if (disrupted.length <= maxDisruptedSites) return;
     yield {

@@ -43,6 +43,12 @@ resource "azurerm_linux_virtual_machine" "this" {
     disk_size_gb         = each.value.disk
   }
 
+  plan {
+    publisher = "volterraedgeservices"
+    product   = "volterra-node"
+    name      = "volterra-node"
+  }
+
   source_image_reference {
     publisher = "volterraedgeservices"
     offer     = "volterra-node"

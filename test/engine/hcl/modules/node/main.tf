@@ -31,6 +31,12 @@ resource "azurerm_linux_virtual_machine" "this" {
     disk_size_gb         = var.disk
   }
 
+  plan {
+    publisher = "volterraedgeservices"
+    product   = "volterra-node"
+    name      = "volterra-node"
+  }
+
   source_image_reference {
     publisher = "volterraedgeservices"
     offer     = "volterra-node"

@@ -1,0 +1,63 @@
+import { only } from '../../../core/collections';
+import { blocksAt, textAt, type Resource } from '../../../core/snapshot';
+import type { Claim } from '../platform';
+import { Related } from '../related';
+import { NIC } from './spellings';
+
+const ADDRESS_BLOCKS = { [NIC]: 'ip_configuration', azurerm_lb: 'frontend_ip_configuration' };
+
+function managed(related: Related, type: string): Resource[] {
+  return related.all(type).filter(({ mode, action }) => mode === 'managed' && action !== 'delete');
+}
+
+/** A subnet that has no id yet is told by where it comes from. */
+function subnetOf(resource: Resource, block: string): Pick<Claim, 'scope' | 'localScope'> {
+  const written = textAt(resource.written?.(block, 'subnet_id'));
+  if (written?.startsWith('${data.terraform_remote_state.cross-stack')) return { scope: written };
+  if (written) return { localScope: /\b(each|count)\./.test(written) ? undefined : written };
+  const subnet = only(resource.references(block, 'subnet_id'));
+  return { localScope: subnet?.type === 'azurerm_subnet' ? subnet.address : undefined };
+}
+
+function* addressClaims(related: Related): Iterable<Claim> {
+  for (const [type, block] of Object.entries(ADDRESS_BLOCKS)) {
+    for (const resource of managed(related, type)) {
+      for (const [at, configuration] of blocksAt(resource.after, block).entries()) {
+        const address = textAt(configuration, 'private_ip_address');
+        if (!address || textAt(configuration, 'private_ip_address_allocation')?.toLowerCase() !== 'static') continue;
+        const scope = textAt(configuration, 'subnet_id')?.toLowerCase();
+        const subnet = scope || at > 0 ? { scope } : subnetOf(resource, block);
+        yield { resource, what: `the address ${address}`, ...subnet, fix: 'give each interface its own address' };
+      }
+    }
+  }
+}
+
+/** A NIC must be in its subnet's subscription, which tells where a default provider works that names none. */
+function subscriptionOf(resource: Resource, related: Related): string | undefined {
+  const { stack, provider } = resource;
+  const ids = managed(related, NIC)
+    .filter((nic) => provider?.key === 'azurerm' && nic.stack === stack && nic.provider?.key === provider.key)
+    .map(({ after }) => textAt(after, 'ip_configuration', 'subnet_id'));
+  const id = [textAt(resource.after, 'id'), ...ids].find((each) => each?.startsWith('/subscriptions/'));
+  return (textAt(provider?.setting('subscription_id')) ?? id?.split('/')[2])?.toLowerCase();
+}
+
+function* termsClaims(related: Related): Iterable<Claim> {
+  for (const resource of managed(related, 'azurerm_marketplace_agreement')) {
+    const parts = ['publisher', 'offer', 'plan'].map((key) => textAt(resource.after, key)?.toLowerCase());
+    if (parts.includes(undefined)) continue;
+    yield {
+      resource,
+      what: `the Marketplace terms of ${parts.join(':')}`,
+      scope: subscriptionOf(resource, related),
+      localScope: resource.provider?.key,
+      scopeName: 'subscription',
+      fix: 'accept them in one place: a second acceptance fails, and destroying either cancels both',
+    };
+  }
+}
+
+export function azureClaims(related: Related): Claim[] {
+  return [...addressClaims(related), ...termsClaims(related)];
+}

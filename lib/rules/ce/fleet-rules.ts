@@ -1,0 +1,120 @@
+import type { Rule } from '../../core/rule';
+import type { Snapshot } from '../../core/snapshot';
+import { count } from '../../core/text';
+import { nodeEdits } from '../../fleet/changes';
+import { collisionsIn, describeResource } from '../../fleet/claims';
+import { nameOfLink } from '../../fleet/join';
+import { pinsOf, staying } from '../../fleet/model';
+import { isNamesake } from '../../fleet/notes';
+import { readFleet, stayingNodes } from '../../fleet/read';
+import { isHighlyAvailable } from '../../fleet/site-values';
+import { willInstall } from './install-rules';
+import { about, atNextRebuild } from './violations';
+
+export const unlinkedNode: Rule = {
+  id: 'ce/unlinked-node',
+  severity: 'warning',
+  fires: "A Customer Edge VM's site cannot be told.",
+  why: 'Without its site, the versions that it installs are unknown. Only its disk, size and image are checked.',
+  fix: 'tag the VM with f5xc-ce-site = <site name>; for a site managed elsewhere, add f5xc-ce-software-version and f5xc-ce-os-version',
+  *check(snapshot) {
+    for (const node of stayingNodes(snapshot)) {
+      if (pinsOf(node)) continue;
+      const cause = node.siteName ? `site ${node.siteName} is not in this input` : "this VM's site cannot be told";
+      yield { ...about(node), message: `${cause}, so its versions were not checked` };
+    }
+  },
+};
+
+export const conflictingJoin: Rule = {
+  id: 'ce/conflicting-join',
+  severity: 'warning',
+  fires: "A VM's token, tag, boot data and hostname do not all name the same site.",
+  why: 'It is judged under the site that the strongest of these names. If that is the wrong one, so is the verdict.',
+  fix: 'correct the tag or the node list, or give the VM a token of its own site',
+  *check(snapshot) {
+    for (const node of stayingNodes(snapshot)) {
+      for (const sign of node.join.against) {
+        if (isNamesake(node, sign)) continue;
+        yield {
+          ...about(node),
+          message: `${node.join.by} says site ${node.subject}, but ${sign.by} says ${nameOfLink(sign.link)}`,
+        };
+      }
+    }
+  },
+};
+
+export const uncheckedMachine: Rule = {
+  id: 'ce/unchecked-machine',
+  severity: 'warning',
+  fires: 'A machine boots a custom image, and the input hides whether its boot data holds a registration token.',
+  why: 'If it is a Customer Edge, none of the other rules has seen it.',
+  fix: 'if it is one, tag it with f5xc-ce-site = <site name>; if not, acknowledge this',
+  check: (snapshot) =>
+    readFleet(snapshot).doubtful.map(({ resource }) => ({
+      resource,
+      message:
+        'this machine may be a Customer Edge, and was not checked: its image is a custom one, and its boot data is hidden here',
+    })),
+};
+
+export const invalidMachine: Rule = {
+  id: 'ce/invalid-machine',
+  severity: 'error',
+  fires:
+    'The cloud or the image is known to refuse the machine: no `plan` block, a disk type or more NICs than its size ' +
+    'takes, or accelerated networking or a token-only boot file on `volterra-node`. A warning for one that is left as it is.',
+  why: 'The site and its token exist by the time that the machine fails, or never registers.',
+  fix: 'correct the machine as the finding says',
+  *check(snapshot) {
+    const { related } = readFleet(snapshot);
+    for (const node of stayingNodes(snapshot)) {
+      const { stops = [], cuts = [] } = nodeEdits(snapshot).get(node) ?? {};
+      for (const fault of node.platform.faultsOf?.(node.resource, node, related) ?? []) {
+        yield atNextRebuild(willInstall(node) || stops.length + cuts.length > 0, { ...about(node), ...fault });
+      }
+    }
+  },
+};
+
+export const nodeCount: Rule = {
+  id: 'ce/node-count',
+  severity: 'warning',
+  fires: 'An HA site has one or two nodes here.',
+  why: 'It comes online only once three nodes have registered.',
+  fix: 'give it three nodes or turn HA off; if the others are managed elsewhere, acknowledge this',
+  *check(snapshot) {
+    for (const site of staying(readFleet(snapshot).sites)) {
+      const nodes = staying(site.nodes).reduce((sum, node) => sum + (node.count ?? Infinity), 0);
+      if (nodes === 0 || nodes >= 3 || !isHighlyAvailable(site)) continue;
+      yield {
+        ...about(site),
+        message: `the site is HA and has ${count(nodes, 'VM')} here, of the 3 that it needs`,
+        values: { nodes },
+      };
+    }
+  },
+};
+
+/** At synth, `others` holds the app's other stacks. */
+export function duplicateRule(others: readonly Snapshot[] = []): Rule {
+  return {
+    id: 'ce/duplicate',
+    severity: 'error',
+    fires:
+      'Two sites of one tenant share a name, two NICs of one subnet a static address, or one subscription accepts the ' +
+      'same Marketplace terms twice. A note where the tenant or subscription is not known.',
+    why: 'The second one fails during apply, after the rest of its site has been made.',
+    fix: 'keep one of the two',
+    *check(snapshot) {
+      for (const { claim, other, isCertain } of collisionsIn(snapshot, others)) {
+        const { resource, subject, what, fix } = claim;
+        if (isCertain)
+          yield { resource, subject, fix, message: `${describeResource(other.resource)} already has ${what}` };
+      }
+    },
+  };
+}
+
+export const duplicate = duplicateRule();
