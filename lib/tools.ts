@@ -10,7 +10,7 @@ export {
 export { CeError } from './core/errors';
 export type { Finding } from './core/findings';
 export { MATRIX, type Assessment, type Install, type Observation } from './core/matrix';
-export type { Acknowledgement, Policy, ResolvedPolicy, Severity } from './core/policy';
+export type { Acknowledgement, Policy, ResolvedPolicy, Severity, SitePolicy } from './core/policy';
 export type { FindingValues, Rule, Violation } from './core/rule';
 export { blocksAt, isNew, numberAt, resourcesOf, textAt, UNKNOWN, valueAt } from './core/snapshot';
 export type { Action, ProviderConfiguration, Resource, Snapshot, Value } from './core/snapshot';

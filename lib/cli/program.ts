@@ -2,6 +2,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { CeError, messageOf } from '../core/errors';
 import { printable } from '../core/text';
 import { DEFAULT_POLL_SECONDS, DEFAULT_TIMEOUT_SECONDS } from '../xc/clock';
+import type { AdoptFlags } from './commands/adopt';
 import type { CheckFlags } from './commands/check';
 import type { RecordFlags } from './commands/record';
 import type { StatusFlags } from './commands/status';
@@ -12,6 +13,7 @@ import { packageVersion } from './version';
 
 const PATH_HELP =
   'a cdktf.out folder, a cdk.tf.json, "terraform show -json" of a plan or state, or - for standard input';
+const STATE_HELP = '"terraform show -json" of state, or - for standard input';
 const FOOTER = `
 Exit codes: 0 clean, 1 could not run, 2 findings or a site that needs attention, 3 timed out with the outcome open.
 status, upgrade and record read the tenant from XC_API_URL and XC_API_TOKEN, or from the Terraform providers' variables.`;
@@ -37,10 +39,9 @@ const poll = () =>
 const timeout = (help: string) =>
   new Option('--timeout <seconds>', help).argParser(seconds).default(DEFAULT_TIMEOUT_SECONDS);
 const site = (help: string) =>
-  new Option('--site <name>', `${help}; repeat for more`).argParser((name, earlier: string[] = []) => [
-    ...earlier,
-    name,
-  ]);
+  new Option('--site <name>', `${help}; a glob works, and so does repeating it`).argParser(
+    (name, earlier: string[] = []) => [...earlier, name],
+  );
 
 /** Runs `ce-fleet` and returns its exit code. Each command loads only what it needs. */
 export async function run(argv: readonly string[], host: Host): Promise<number> {
@@ -129,11 +130,24 @@ export async function run(argv: readonly string[], host: Host): Promise<number> 
   program
     .command('record')
     .description("print live sites' first installs as observations for the policy")
-    .argument('<state>', '"terraform show -json" of state, or - for standard input')
+    .argument('<state>', STATE_HELP)
     .addOption(site('only this site'))
     .option('--assume-disk-unchanged', 'for VMs that this library did not create, take the present disk as the first')
     .action(async (path: string, flags: RecordFlags) => {
       code = await (await import('./commands/record')).record(host, path, flags);
+    });
+
+  program
+    .command('adopt')
+    .description('work out the props and moves that bring running sites under the constructs; changes nothing')
+    .argument('<state>', STATE_HELP)
+    .addOption(site('only this site'))
+    .option('--ssh-public-key <file>', 'the key for the next rebuild of sites that have only a password')
+    .addOption(policy())
+    .option('--out <dir>', 'write the props, the moves and the way back as files')
+    .addOption(choice('--format <format>', 'what to print', ['text', 'json']))
+    .action(async (path: string, flags: AdoptFlags) => {
+      code = await (await import('./commands/adopt')).adoptCommand(host, path, flags);
     });
 
   try {

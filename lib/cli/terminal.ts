@@ -1,6 +1,7 @@
 import { createColors } from 'picocolors';
 import { printable } from '../core/text';
 import type { Clock } from '../xc/clock';
+import { fitted } from './fit';
 
 export const EXIT = { clean: 0, couldNotRun: 1, needsAttention: 2, timedOut: 3, interrupted: 130 } as const;
 
@@ -28,6 +29,23 @@ export function colorsOf(host: Host): Colors {
 
 export function print(stream: NodeJS.WritableStream, ...lines: string[]): void {
   stream.write(`${lines.join('\n')}\n`);
+}
+
+const NARROWEST = 20;
+
+/** Nothing where output goes to a file or a pipe, whose reader does its own wrapping. */
+export function widthOf({ stdout, env }: Host): number | undefined {
+  const width = Number(env.COLUMNS) || (stdout.isTTY ? stdout.columns : undefined);
+  return width && width > 0 ? Math.max(NARROWEST, Math.floor(width)) : undefined;
+}
+
+/** Prints prose, fitted to the terminal. */
+export function say(host: Host, ...lines: string[]): void {
+  print(host.stdout, ...fitted(lines, widthOf(host)));
+}
+
+export function warn(host: Host, ...lines: string[]): void {
+  print(host.stderr, ...fitted(lines, widthOf(host)));
 }
 
 /** JSON that is also safe on a terminal: `JSON.stringify` leaves some control characters as they are. */

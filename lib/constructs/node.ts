@@ -21,7 +21,8 @@ export interface Membership {
   readonly record: TerraformResource;
   readonly triggers: readonly TerraformResource[];
   readonly site: TerraformResource;
-  readonly token: TerraformResource;
+  /** An adopted node may have none of its own. */
+  readonly token?: TerraformResource;
   readonly previousVm?: TerraformResource;
 }
 
@@ -37,7 +38,7 @@ export class SiteMember {
 type Origin = Partial<Membership> & Pick<Membership, 'record'> & { spec: NodeSpec; secret: string };
 
 function inSite({ spec, membership }: SiteMember): Origin {
-  return { ...membership, spec, secret: `${addressOf(membership.token)}.id` };
+  return { ...membership, spec, secret: membership.token ? `${addressOf(membership.token)}.id` : '' };
 }
 
 function alone(node: Construct, props: CeNodeProps): Origin {
@@ -58,7 +59,7 @@ export class CeNode extends Construct {
   /** Outside first, then inside, then any others. */
   readonly networkInterfaces: readonly [NetworkInterface, ...NetworkInterface[]];
   readonly publicIp?: PublicIp;
-  /** Absent when you bring your own. */
+  /** Absent when you bring your own, or want none. */
   readonly securityGroup?: NetworkSecurityGroup;
   /** @internal */
   readonly records: VmRecords;
@@ -84,12 +85,12 @@ export class CeNode extends Construct {
       nics: network.nics,
       token: secret,
       // Following the previous VM takes an HA site through a resize one node at a time.
-      after: [network.association, agreementFor(this, spec), previousVm],
+      after: [...network.associations, agreementFor(this, spec), previousVm],
       replacedWith: site ? [record, site, ...triggers] : [record],
     });
     this.records = vmRecords(this, spec, { vm: this.vm, builtFor: site ?? record, token });
 
-    this.name = spec.name;
+    this.name = spec.found?.name ?? spec.name;
     this.siteName = spec.siteName;
     this.networkInterfaces = network.nics;
     this.publicIp = network.publicIp;

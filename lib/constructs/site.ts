@@ -21,7 +21,7 @@ export class CeSite extends Construct {
   /** Refer to `site.name` from objects that must be created after the site. */
   readonly site: VolterraSite;
   readonly nodes: readonly [CeNode, ...CeNode[]];
-  /** One for each node. */
+  /** One for each node. An adopted site has those that it was found with, until its next generation. */
   readonly tokens: readonly VolterraToken[];
   /** One for each node that boots from `config.yaml`; a JWT needs none. */
   readonly approvals: readonly VolterraRegistrationApproval[];
@@ -44,15 +44,17 @@ export class CeSite extends Construct {
       // The first node needs no trigger: every other follows it, so no plan reaches them and leaves it out.
       const triggers = index === 0 ? [] : [rebuildTrigger(this, nodeSpec.name, record)];
       const registration = { spec, nodeSpec, index, replacedWith: [record, site, ...triggers] };
-      const token = createToken(this, registration);
+      const { found, bootFormat } = nodeSpec;
+      const token = !found || found.hasToken ? createToken(this, registration) : undefined;
       const node = new CeNode(
         this,
         `node-${index}`,
         new SiteMember(nodeSpec, { record, triggers, site, token, previousVm: nodes.at(-1)?.vm }),
       );
-      tokens.push(token);
+      if (token) tokens.push(token);
       nodes.push(node);
-      if (nodeSpec.bootFormat === 'config-yaml') approvals.push(createApproval(this, registration, node.records));
+      if (found ? found.hasApproval : bootFormat === 'config-yaml')
+        approvals.push(createApproval(this, registration, node.records));
     }
 
     this.name = spec.name;

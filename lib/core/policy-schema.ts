@@ -24,6 +24,16 @@ export const observationSchema = closedObject({
   image: words('name the image that the node booted').optional(),
 });
 
+const siteSchema = closedObject({
+  softwareVersion: pin('softwareVersion').optional(),
+  osVersion: pin('osVersion').optional(),
+  group: z
+    .string({ error: 'use lower-case letters, digits and hyphens' })
+    .regex(/^[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?$/)
+    .optional(),
+  wave: whole(0, 'use a whole number, 0 or more').optional(),
+});
+
 function packSchema({ options = {} }: Pack) {
   const entries = Object.entries(options).map(
     ([name, { pattern, advice }]) => [name, z.string({ error: advice }).regex(pattern).optional()] as const,
@@ -49,6 +59,12 @@ export const policySchema = memoized((catalog: Catalog) => {
   });
   return closedObject({
     $schema: words('give the path of the JSON Schema').optional(),
+    sites: z
+      .record(z.string().regex(/^[-a-z0-9*?]+$/), siteSchema, {
+        error: "use an object whose keys are sites' names, or globs with * and ?",
+      })
+      .describe('Pins, groups and waves of sites that the constructs do not make. Later keys win.')
+      .optional(),
     observations: z
       .array(observationSchema, { error: 'use a list of observations' })
       .describe('First installs that you have seen, added to the shipped matrix.')

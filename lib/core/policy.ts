@@ -1,4 +1,7 @@
+import { groupBy, mapValues, memoized } from './collections';
+import { isGlob, matchesGlob } from './glob';
 import { MATRIX, type Observation } from './matrix';
+import type { Pins } from './versions';
 
 export type Severity = 'error' | 'warning';
 
@@ -14,7 +17,15 @@ export interface Acknowledgement {
   readonly generation?: number;
 }
 
+/** What the policy says of a site that the constructs do not make. The pins are what it should run. */
+export interface SitePolicy extends Partial<Pins> {
+  readonly group?: string;
+  readonly wave?: number;
+}
+
 export interface Policy {
+  /** A key is a site's name or a glob, and later keys win. */
+  readonly sites?: Readonly<Record<string, SitePolicy>>;
   /** Your own first installs, added to the shipped matrix. */
   readonly observations?: readonly Observation[];
   readonly acknowledge?: readonly Acknowledgement[];
@@ -26,7 +37,29 @@ export interface Policy {
 }
 
 /** A policy with its defaults filled in. Its observations include the shipped matrix. */
-export type ResolvedPolicy = Required<Policy>;
+export type ResolvedPolicy = Required<Omit<Policy, 'sites'>> & Pick<Policy, 'sites'>;
+
+/** A key that is repeated moves to the end, where it wins. */
+function withLaterSites(earlier: Policy['sites'] = {}, later: Policy['sites'] = {}): ResolvedPolicy['sites'] {
+  const kept = Object.entries(earlier).filter(([key]) => !Object.hasOwn(later, key));
+  return { ...Object.fromEntries(kept), ...mapValues(later, (entry, key) => ({ ...earlier[key], ...entry })) };
+}
+
+const siteKeys = memoized((sites: NonNullable<Policy['sites']>) => {
+  const entries = Object.entries(sites).map(([key, entry], order) => ({ key, entry, order }));
+  return {
+    exact: groupBy(entries, ({ key }) => (isGlob(key) ? undefined : key)),
+    globs: entries.filter(({ key }) => isGlob(key)),
+  };
+});
+
+/** Every entry that matches the name, merged key by key. */
+export function policyForSite({ sites = {} }: Policy, name = ''): SitePolicy {
+  const { exact, globs } = siteKeys(sites);
+  const matches = [...(exact.get(name) ?? []), ...globs.filter(({ key }) => matchesGlob(key, name))];
+  const given = matches.sort((a, b) => a.order - b.order).flatMap(({ entry }) => Object.entries(entry));
+  return Object.fromEntries(given.filter(([, value]) => value !== undefined));
+}
 
 /** Lists add up; for anything else the later policy wins. */
 export function resolvePolicy(...policies: Policy[]): ResolvedPolicy {
@@ -34,10 +67,11 @@ export function resolvePolicy(...policies: Policy[]): ResolvedPolicy {
     (merged, policy) => ({
       observations: [...merged.observations, ...(policy.observations ?? [])],
       acknowledge: [...merged.acknowledge, ...(policy.acknowledge ?? [])],
+      sites: withLaterSites(merged.sites, policy.sites),
       severity: { ...merged.severity, ...policy.severity },
       maxDisruptedSites: policy.maxDisruptedSites ?? merged.maxDisruptedSites,
       packs: { ...merged.packs, ...policy.packs },
     }),
-    { observations: MATRIX, acknowledge: [], severity: {}, maxDisruptedSites: 1, packs: {} },
+    { observations: MATRIX, acknowledge: [], sites: {}, severity: {}, maxDisruptedSites: 1, packs: {} },
   );
 }

@@ -13,6 +13,10 @@ export interface Problem {
   readonly evidence?: readonly string[];
 }
 
+export function problem(path: PropertyKey[], value: unknown, complaint: string, fix: string): Problem {
+  return { path, value: value === undefined ? undefined : show(value), complaint, fix };
+}
+
 type Explanation = Pick<Problem, 'complaint' | 'fix' | 'value'>;
 
 /** A schema whose every refusal is worded by `explain`. */

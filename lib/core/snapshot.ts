@@ -22,6 +22,9 @@ export interface Resource {
   readonly after: Value;
   /** Terraform had it in state and found it gone. */
   readonly lost?: boolean;
+  /** Only state has these two: it is marked for replacement, and what it depends on, without instance keys. */
+  readonly tainted?: boolean;
+  readonly dependsOn?: readonly string[];
   /** The address whose `create_before_destroy` reaches it. A plan shows only the effect, and so names the resource itself. */
   readonly createsFirst?: string;
   /** The provider configuration that it uses. State does not say. */
@@ -130,4 +133,9 @@ export function resourcesOf({ resources }: Snapshot, ...types: string[]): Resour
   return resources.filter(
     ({ type, mode, action }) => mode === 'managed' && action !== 'delete' && types.includes(type),
   );
+}
+
+/** The address of the block that an instance comes from. */
+export function withoutKeys(address: string): string {
+  return address.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '');
 }

@@ -29,6 +29,7 @@ function createdDiskGb(node: Node, assumeDiskUnchanged: boolean): number | undef
 /** What state says that a site was created with, or why it cannot tell. */
 export function asCreated({ name, site, nodes }: Target, assumeDiskUnchanged: boolean): CreatedSite | string {
   if (!site) return 'it is managed elsewhere, so this state does not hold the pins that it was created with';
+  if (site.isAsFound) return 'it was adopted, so what it first installed is not known';
   if (site.provider.refreshesSpec)
     return `the ${site.provider.name} provider may refresh a site's pins after an upgrade`;
   const pins = exactPins(readPins(site));

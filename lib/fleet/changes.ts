@@ -1,19 +1,20 @@
 import { groupBy, memoized } from '../core/collections';
-import { isNew, textAt, type Snapshot } from '../core/snapshot';
+import { editedAttributes, isNew, textAt, type Snapshot } from '../core/snapshot';
 import { PIN_NAMES } from '../core/versions';
+import { isBeingAdopted } from './adoption';
 import { removalOf } from './machines/edits';
 import type { MachineEdit } from './machines/platform';
 import { Related } from './machines/related';
 import { isKept, type Node, type Site } from './model';
 import { describePin, pinsFrom, type PinPair } from './pins';
 import { readFleet } from './read';
-import { hadForerunner } from './registration';
+import { hadForerunner, isCatchingUp } from './registration';
 import { readPins } from './site-values';
 
 /** What a plan does to one site. */
 export interface SiteChange {
   readonly site: string;
-  readonly change: 'create' | 'in place' | 'downtime' | 'upgrade pending' | 'rebuild' | 'delete';
+  readonly change: 'create' | 'adopted' | 'in place' | 'downtime' | 'upgrade pending' | 'rebuild' | 'delete';
   readonly details: readonly string[];
 }
 
@@ -25,6 +26,7 @@ const GRAVEST_FIRST: readonly SiteChange['change'][] = [
   'delete',
   'downtime',
   'create',
+  'adopted',
   'upgrade pending',
   'in place',
 ];
@@ -73,6 +75,7 @@ function siteEffects(site: Site): Effect[] {
   if (resource.action === 'create') return [['create', resource.lost ? 'it was deleted outside Terraform' : undefined]];
   if (resource.action === 'replace') return [['rebuild']];
   if (resource.action === 'delete') return [['delete']];
+  if (isBeingAdopted(site) && editedAttributes(resource).length === 0) return [['adopted']];
   if (resource.action === 'update') return [['in place', 'the site is updated']];
   if (record?.resource.action !== 'update') return [];
   const edits = pinEdits(
@@ -91,7 +94,16 @@ function nodeEffects(node: Node, edit: MachineEdit | undefined): Effect[] {
       if (hadForerunner(node)) return [['rebuild', 'a VM is made again, but not its site']];
       return [siteStays ? ['in place', 'a VM is added'] : ['create']];
     case 'replace':
-      return [['rebuild', siteStays ? 'a VM is replaced, but not its site' : undefined]];
+      return [
+        [
+          'rebuild',
+          siteStays
+            ? isCatchingUp(node)
+              ? 'an earlier rebuild is finished'
+              : 'a VM is replaced, but not its site'
+            : undefined,
+        ],
+      ];
     case 'delete':
       return goesWithSite ? [] : [siteStays ? ['downtime', 'a VM is deleted'] : ['delete']];
     default:

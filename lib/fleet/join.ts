@@ -54,10 +54,10 @@ export class SiteFinder {
   }
 
   /** The tokens whose secret is in a VM's boot data. */
-  carriedBy({ boot }: Vm): Resource[] {
+  readonly carriedBy = memoized(({ boot }: Vm): Resource[] => {
     if (this.#tokensBySecret.size === 0) return [];
     return (boot.text.match(/[\w.-]+/g) ?? []).flatMap((word) => this.#tokensBySecret.get(word) ?? []);
-  }
+  });
 
   /** The tokens and sites that its boot data is made from. In state, these are all that the VM depends on. */
   readonly sourcesOf = memoized(({ resource, boot }: Vm): Resource[] => {

@@ -17,6 +17,8 @@ export interface Site {
   /** The `terraform_data` that `CeSite` keeps beside it. */
   readonly record?: StoredRecord<'site'>;
   readonly generation: number;
+  /** It was adopted, and has not been rebuilt since. */
+  readonly isAsFound: boolean;
   readonly nodes: Node[];
 }
 
@@ -42,6 +44,8 @@ export interface Node extends Vm {
   readonly diskRecord?: StoredRecord<'disk'>;
   readonly lastVm?: StoredRecord<'vm'>;
   readonly join: Join;
+  /** The tokens whose secret is in its boot data. */
+  readonly tokens: readonly Resource[];
 }
 
 /** The Customer Edge resources of a snapshot, with VMs joined to their sites. Both lists include deletions. */

@@ -3,7 +3,7 @@ import { isNew, latest, textAt, valueAt, type Resource, type Snapshot } from '..
 import { PIN_NAMES } from '../core/versions';
 import { FIRST_GENERATION } from '../spec/names';
 import { VM_TAGS } from '../spec/tags';
-import { SiteFinder, type Join } from './join';
+import { SiteFinder } from './join';
 import { machinePlatform } from './machines/index';
 import type { Machine } from './machines/platform';
 import { Related } from './machines/related';
@@ -26,6 +26,7 @@ function toSite(resource: Resource, provider: XcProvider, findRecord: FindRecord
     pins: keepsOldPins ? pinsFrom((pin) => record.at(`configured.pins.${pin}`)) : readPins({ resource, provider }),
     record,
     generation: record?.number('generation') ?? FIRST_GENERATION,
+    isAsFound: record?.at('adopted.isAsFound') === true,
     nodes: [],
   };
 }
@@ -36,15 +37,16 @@ function taggedPins({ tags }: Machine): PinPair | undefined {
   return hasPins ? pinsFrom((pin) => valueAt(tags, VM_TAGS[pin])) : undefined;
 }
 
-function toNode(vm: Vm, join: Join, findRecord: FindRecord, related: Related): Node {
-  const { resource, platform, name } = vm;
-  const { link } = join;
+function toNode(vm: Vm & Pick<Node, 'join' | 'tokens'>, findRecord: FindRecord, related: Related): Node {
+  const { resource, platform } = vm;
+  // An adopted VM keeps its old name, while its address and its records have ours.
+  const name = /^\w+\.ce_([^_[]+)$/.exec(resource.address)?.[1] ?? vm.name;
+  const { link } = vm.join;
   const site = typeof link === 'object' ? link : undefined;
   const siteName = typeof link === 'object' ? link.name : link;
   const record = findRecord('node', resource, name);
   return {
     ...vm,
-    join,
     site,
     siteName,
     subject: site?.subject ?? siteName ?? resource.address,
@@ -90,7 +92,9 @@ export const readFleet = memoized((snapshot: Snapshot): Fleet => {
   const stayingCount = staying(vms).length;
   const isOnly = ({ resource }: Vm) => (resource.action === 'delete' ? vms.length : stayingCount) === 1;
 
-  const nodes = vms.map((vm) => toNode(vm, finder.join(vm, isOnly(vm)), findRecord, related));
+  const nodes = vms.map((vm) =>
+    toNode({ ...vm, join: finder.join(vm, isOnly(vm)), tokens: finder.carriedBy(vm) }, findRecord, related),
+  );
   for (const node of nodes) node.site?.nodes.push(node);
   // With no sign of F5 anywhere, hidden boot data is just someone's boot data.
   const doubtful = sites.length + tokens.length + nodes.length > 0 ? staying(machines.get('doubtful') ?? []) : [];

@@ -45,13 +45,15 @@ export interface SiteValues extends NodeValues {
 }
 
 interface Formats {
-  readonly site: Twice<SiteValues>;
+  readonly site: Twice<SiteValues> & {
+    readonly adopted?: { readonly isAsFound: boolean; readonly notCarried?: readonly string[] };
+  };
   readonly node: Twice<NodeValues>;
   /** Made and replaced with a VM. `builtFor` is the id of its site, or of a lone node's record. */
   readonly disk: { readonly createdSizeGb: number | string; readonly marks: unknown; readonly builtFor?: string };
   readonly trigger: object;
   /** The last VM that a node had. It is only ever updated, so it outlives that VM. */
-  readonly vm: { readonly identity: string; readonly builtFor: string };
+  readonly vm: { readonly identity: string; readonly builtFor: string; readonly isRebuilt?: boolean };
 }
 
 export type RecordKind = keyof Formats;

@@ -16,7 +16,7 @@ function ownerId({ site, record }: Node): string | undefined {
 export function hadForerunner(node: Node): boolean {
   const { site, lastVm, diskRecord, resource } = node;
   const id = ownerId(node);
-  if (resource.lost) return true;
+  if (resource.lost) return !isCatchingUp(node);
   if (id === undefined) return false;
   if (lastVm?.before('builtFor') === id) return true;
   if (diskRecord?.resource.before && (diskRecord.before('builtFor') ?? id) === id) return true;
@@ -33,4 +33,11 @@ export function isLeftBehind(node: Node): boolean {
   const isCurrent = diskRecord && isKept(diskRecord.resource) && lastVm?.resource.action === 'keep';
   const [builtFor, id] = [isCurrent && diskRecord.at('builtFor'), ownerId(node)];
   return typeof builtFor === 'string' && id !== undefined && builtFor !== id;
+}
+
+/** Whether a VM that is replaced was made for an earlier site, so that its hostname is new to this one. */
+export function isCatchingUp(node: Node): boolean {
+  const id = node.site && ownerId(node);
+  const builtFor = [node.diskRecord?.before('builtFor'), node.lastVm?.before('builtFor')];
+  return id !== undefined && builtFor.every((each) => typeof each === 'string' && each !== id);
 }

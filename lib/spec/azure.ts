@@ -109,3 +109,13 @@ export function knownVmSize(name: string): VmSize {
     ...VM_SIZES.get(name.toLowerCase()),
   };
 }
+
+export function nicCountOf({
+  insideSubnetId,
+  additionalNics = [],
+}: {
+  insideSubnetId?: string;
+  additionalNics?: readonly unknown[];
+}): number {
+  return (insideSubnetId ? 2 : 1) + additionalNics.length;
+}

@@ -1,9 +1,10 @@
 import { groupBy, recordOf } from '../core/collections';
 import { describeProblem, problemsIn, type Problem } from '../core/problems';
 import { count, listed, printable, show } from '../core/text';
+import { isAsFound } from './adopted';
 import { nodeLimits, siteLimits } from './limits';
 import { nodeName } from './names';
-import { nodeSchema, siteSchema } from './props';
+import { asFoundSchema, nodeSchema, siteSchema } from './props';
 import { isReference } from './references';
 
 /** Props to check, and the construct path that they are meant for. */
@@ -32,7 +33,7 @@ function problemsOf(
   taken: ReadonlyMap<string, string>,
   claimed: Map<string, string>,
 ): Problem[] {
-  const problems = problemsIn(kind === 'site' ? siteSchema : nodeSchema, props);
+  const problems = problemsIn(kind === 'node' ? nodeSchema : isAsFound(props) ? asFoundSchema : siteSchema, props);
   const malformed = new Set(problems.map((problem) => problem.path[0]));
   const valid = Object.fromEntries(Object.entries(recordOf(props)).filter(([key]) => !malformed.has(key)));
   problems.push(...(kind === 'site' ? siteLimits : nodeLimits)(valid, malformed), ...found);

@@ -13,7 +13,10 @@ const notShared = where(
 
 export const fleetSchema = closedObject({
   defaults: z
-    .looseObject({ name: notShared, generation: notShared }, { error: 'use an object of site props' })
+    .looseObject(
+      { name: notShared, generation: notShared, adopted: notShared },
+      { error: 'use an object of site props' },
+    )
     .optional(),
   sites: z.record(z.string(), z.looseObject({}, { error: 'use an object of site props, or {}' }), {
     error: 'use an object with one key for each site',
@@ -21,7 +24,7 @@ export const fleetSchema = closedObject({
 });
 
 function merge(defaults: Record<string, unknown>, key: string, own: Record<string, unknown>): Record<string, unknown> {
-  const merged: Record<string, unknown> = { ...defaults, name: key, generation: undefined };
+  const merged: Record<string, unknown> = { ...defaults, name: key, generation: undefined, adopted: undefined };
   for (const [prop, value] of Object.entries(own)) {
     const inherited = merged[prop];
     if (MERGED_BY_KEY.has(prop) && isPlainMap(inherited) && isPlainMap(value))

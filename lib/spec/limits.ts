@@ -1,7 +1,8 @@
 import { assessInstall, describeObservation, DISK_FLOOR_GB, MATRIX, VENDOR_MINIMUM } from '../core/matrix';
-import type { Problem } from '../core/problems';
+import { problem, type Problem } from '../core/problems';
 import { count, show } from '../core/text';
-import { DEFAULT_IMAGE, describeImage, imageSizeGb, originOf } from './azure';
+import { adoptedProblems, isAsFound } from './adopted';
+import { DEFAULT_IMAGE, describeImage, imageSizeGb, nicCountOf, originOf } from './azure';
 import { azureFaults, type AzureMachineFacts } from './azure-faults';
 import { withDefaults } from './declare';
 import { bootFormatFor, COMMON_PROPS } from './props';
@@ -17,10 +18,6 @@ const OWN_TAGS: readonly string[] = Object.values(VM_TAGS);
 const LABEL_WORD = '[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?';
 const LABEL_KEY = new RegExp(`^(?:[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?/)?${LABEL_WORD}$`);
 const LABEL_VALUE = new RegExp(`^(?:${LABEL_WORD})?$`);
-
-function problem(path: PropertyKey[], value: unknown, complaint: string, fix: string): Problem {
-  return { path, value: value === undefined ? undefined : show(value), complaint, fix };
-}
 
 function* diskProblems(props: Partial<CeCommonProps>, imageIsValid: boolean): Iterable<Problem> {
   const { diskSizeGb, softwareVersion, osVersion } = props;
@@ -62,7 +59,7 @@ function* machineProblems(
     image,
     bootFormat,
     vmSize: malformed.has('vmSize') ? undefined : resolved.vmSize,
-    nicCount: (props.insideSubnetId ? 2 : 1) + (props.additionalNics?.length ?? 0),
+    nicCount: nicCountOf(props),
   };
   for (const { fact, complaint, fix } of azureFaults(facts)) {
     yield fact === 'nicCount'
@@ -117,8 +114,11 @@ function* commonProblems(
   props: Partial<CeSiteProps & CeNodeProps>,
   malformed: ReadonlySet<unknown>,
 ): Iterable<Problem> {
-  yield* diskProblems(props, !malformed.has('image'));
-  yield* machineProblems(props, malformed);
+  // A site that already runs has shown that it can. The rules warn of what its next rebuild would meet.
+  if (!isAsFound(props) && !malformed.has('adopted')) {
+    yield* diskProblems(props, !malformed.has('image'));
+    yield* machineProblems(props, malformed);
+  }
   yield* tagProblems(props.tags);
   if (props.insideSubnetId !== undefined || malformed.has('insideSubnetId')) return;
   for (const key of ['insidePrivateIp', 'insidePrivateIps', 'additionalNics'] as const) {
@@ -158,6 +158,7 @@ export function* siteLimits(props: Partial<CeSiteProps>, malformed: ReadonlySet<
     ],
     malformed.has('nodeCount') ? undefined : (props.nodeCount ?? 1),
   );
+  if (malformed.size === 0) yield* adoptedProblems(props);
   for (const [key, value] of Object.entries<unknown>(props.labels ?? {})) {
     if (LABEL_KEY.test(key) && typeof value === 'string' && (LABEL_VALUE.test(value) || isReference(value))) continue;
     const fix = 'in key and value, use at most 63 letters, digits and _ . -, with a letter or digit at each end';

@@ -26,3 +26,13 @@ export function tokenName(site: string, generation: number, index: number): stri
 export function logicalId(...parts: string[]): string {
   return ['ce', ...parts].join('_');
 }
+
+/** What the NIC at this place is called in names and addresses. */
+export function nicRole(index: number): string {
+  return ['outside', 'inside'][index] ?? `nic${index}`;
+}
+
+/** The first NIC's association has the node's own address. */
+export function associationId(node: string, index: number): string {
+  return index === 0 ? logicalId(node) : logicalId(node, nicRole(index));
+}

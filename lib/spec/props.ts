@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { VENDOR_MINIMUM } from '../core/matrix';
 import { closedObject, explainedPins, oneOf } from '../core/problems';
+import { adoptedDigest, adoptedShape } from './adopted';
 import { bootFormatOf, DEFAULT_IMAGE, originOf, type BootFormat } from './azure';
 import { schemaOf, type Declarations } from './declare';
 import { FIRST_GENERATION } from './names';
@@ -9,6 +10,7 @@ import {
   anyImage,
   dependable,
   dnsLabel,
+  exactImage,
   flag,
   identifier,
   ipAddress,
@@ -65,6 +67,7 @@ export const COMMON_PROPS = {
   insideSubnetId: { shape: subnetId, fixed: true },
   publicIp: { shape: flag, default: true, fixed: true },
   networkSecurityGroupId: { shape: resourceId('security group') },
+  securityGroup: { shape: flag, default: true },
   acceleratedNetworking: { shape: flag, default: false, fixed: true },
   vmSize: {
     shape: identifier(/^[\w-]+$/, 'name an Azure VM size, such as "Standard_D8_v4"'),
@@ -75,7 +78,7 @@ export const COMMON_PROPS = {
     default: 'StandardSSD_LRS',
     fixed: true,
   },
-  image: { shape: anyImage, default: DEFAULT_IMAGE, fixed: true },
+  image: { shape: exactImage, default: DEFAULT_IMAGE, fixed: true },
   bootFormat: { shape: oneOf(['user-data', 'config-yaml']), fixed: (props) => bootFormatFor(props) ?? '' },
   acceptMarketplaceTerms: { shape: flag, default: false },
   tags: { shape: map<string>('use an object with literal keys; values may be references') },
@@ -117,8 +120,15 @@ export const SITE_PROPS = {
     ),
   },
   siteSettings: { shape: map<unknown>("use an object of the site resource's arguments") },
+  adopted: { shape: adoptedShape, fixed: adoptedDigest },
   volterraProvider: { shape: provider('volterra') },
 } satisfies Declarations<CeSiteProps>;
 
 export const nodeSchema = schemaOf(NODE_PROPS);
 export const siteSchema = schemaOf(SITE_PROPS);
+/** A running site may have a password for a key, and an image that floats. */
+export const asFoundSchema = schemaOf({
+  ...SITE_PROPS,
+  sshPublicKey: { shape: publicKey },
+  image: { shape: anyImage },
+});

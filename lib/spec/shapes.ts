@@ -124,9 +124,17 @@ const customImage = closedObject({
   plan: closedObject({ publisher: imagePart, product: imagePart, name: imagePart }).optional(),
 });
 
+const foundImage = closedObject({ ...marketplaceImage.shape, version: imagePart });
+const foundCustomImage = closedObject({ ...customImage.shape, id: resourceId('image') });
+
 /** Not a union, whose errors would speak of both kinds at once. */
-export const anyImage = z.custom<MarketplaceImage | CustomImage>().check(({ value, issues }) => {
-  for (const { path, ...params } of problemsIn('id' in recordOf(value) ? customImage : marketplaceImage, value)) {
-    issues.push({ code: 'custom', input: value, path: [...path], params });
-  }
-});
+function eitherImage(marketplace: z.ZodType, custom: z.ZodType) {
+  return z.custom<MarketplaceImage | CustomImage>().check(({ value, issues }) => {
+    for (const { path, ...params } of problemsIn('id' in recordOf(value) ? custom : marketplace, value)) {
+      issues.push({ code: 'custom', input: value, path: [...path], params });
+    }
+  });
+}
+
+export const exactImage = eitherImage(marketplaceImage, customImage);
+export const anyImage = eitherImage(foundImage, foundCustomImage);

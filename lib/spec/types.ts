@@ -34,6 +34,11 @@ export interface CeCommonProps extends Pins {
    */
   readonly networkSecurityGroupId?: string;
   /**
+   * With `false` and no `networkSecurityGroupId`, the outside NIC gets no group, and its subnet's decides alone.
+   * @default true
+   */
+  readonly securityGroup?: boolean;
+  /**
    * Refused on `volterra-node`, where it stops the node from registering. Fixed.
    * @default false
    */
@@ -173,6 +178,11 @@ export interface CeSiteProps extends CeCommonProps {
    * @default - none
    */
   readonly siteSettings?: Readonly<Record<string, unknown>>;
+  /**
+   * Written by `ce-fleet adopt`, for a site that already runs. Fixed.
+   * @default - the site is new
+   */
+  readonly adopted?: Adopted;
   /** @default - the stack's default volterra provider */
   readonly volterraProvider?: TerraformProvider;
 }
@@ -182,7 +192,42 @@ export interface CeFleetProps {
    * For every site. `tags`, `labels` and `siteSettings` merge with a site's own, key by key.
    * @default - none
    */
-  readonly defaults?: Partial<Omit<CeSiteProps, 'name' | 'generation'>>;
+  readonly defaults?: Partial<Omit<CeSiteProps, 'name' | 'generation' | 'adopted'>>;
   /** A key is the site's name, unless the site gives its own `name`. */
   readonly sites: Readonly<Record<string, Partial<CeSiteProps>>>;
+}
+
+/** What `ce-fleet adopt` found of a running site. Keep it as it was written; only `notCarried` is yours to edit. */
+export interface Adopted {
+  /** While the site has this generation, it stays as it was found. */
+  readonly generation: number;
+  readonly pinsFrom?: string;
+  /** The `tags` prop as it was written. What is edited in that prop is also edited in each resource's own tags. */
+  readonly tags?: Readonly<Record<string, string>>;
+  readonly nodes: readonly AdoptedNode[];
+  /** What a rebuild leaves out or makes otherwise. A warning lists these until you delete them. */
+  readonly notCarried?: readonly string[];
+}
+
+export interface AdoptedNode {
+  readonly name: string;
+  readonly hostname: string;
+  readonly tags?: Readonly<Record<string, string>>;
+  readonly nics: readonly AdoptedNic[];
+  /** One that stays behind has an `id`. */
+  readonly publicIp?: {
+    readonly id?: string;
+    readonly location?: string;
+    readonly tags?: Readonly<Record<string, string>>;
+  };
+  readonly hasToken?: boolean;
+  readonly hasApproval?: boolean;
+}
+
+export interface AdoptedNic {
+  readonly ipConfiguration: string;
+  /** These two are here only where no prop says them, and they outlive a rebuild. */
+  readonly subnetId?: string;
+  readonly securityGroupId?: string;
+  readonly tags?: Readonly<Record<string, string>>;
 }

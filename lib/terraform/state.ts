@@ -1,15 +1,9 @@
 import { groupBy, textsOf } from '../core/collections';
-import type { Resource, Snapshot, Value } from '../core/snapshot';
+import { withoutKeys, type Resource, type Snapshot, type Value } from '../core/snapshot';
 import { instancesIn, stepsOf } from './instances';
 
 function keysOf(address: string): string {
   return JSON.stringify(stepsOf(address).flatMap(({ key }) => key ?? []));
-}
-
-function withoutKeys(address: string): string {
-  return stepsOf(address)
-    .map(({ name }) => name)
-    .join('.');
 }
 
 /** Reads `terraform show -json` of state. */
@@ -29,6 +23,8 @@ export function readState(state: Record<string, unknown>): Snapshot {
     action: 'keep',
     before: json.values as Value,
     after: json.values as Value,
+    tainted: json.tainted === true,
+    dependsOn: textsOf(json.depends_on),
     omits: () => false,
     references: () => textsOf(json.depends_on).flatMap((name) => dependency(name, keysOf(address))),
   }));

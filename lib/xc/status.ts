@@ -124,3 +124,21 @@ export async function waitUntilSteady(
     }
   }
 }
+
+/** What each site runs, or why that cannot be taken for its pins. */
+export async function runningPins(client: XcClient, names: readonly string[]): Promise<Map<string, Pins | string>> {
+  const sites = await fleetStatus(
+    client,
+    names.map((name) => ({ name })),
+  );
+  return new Map<string, Pins | string>(
+    sites.map(({ name, state, installed: { softwareVersion, osVersion } }) => {
+      if (state === 'steady' && softwareVersion && osVersion) return [name, { softwareVersion, osVersion }];
+      const why =
+        state === 'missing'
+          ? 'the tenant has no such site. Check XC_API_URL'
+          : `it is ${state}, so what it runs is not settled. Try again when "ce-fleet status" shows it online`;
+      return [name, why];
+    }),
+  );
+}

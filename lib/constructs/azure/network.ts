@@ -4,18 +4,19 @@ import { NetworkSecurityGroup } from '@cdktf/provider-azurerm/lib/network-securi
 import { PublicIp } from '@cdktf/provider-azurerm/lib/public-ip';
 import type { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import { logicalId } from '../../spec/names';
+import { associationId, logicalId } from '../../spec/names';
 import { holdsExpression } from '../../spec/references';
-import type { NicSpec, NodeSpec } from '../../spec/resolve';
+import type { NodeSpec } from '../../spec/resolve';
 import { allAsText } from '../cdktf/escape';
 import { guarded, localReference } from '../lifecycle/guarded';
 import { heldValue } from '../lifecycle/records';
+import { NIC_AS_FOUND, PUBLIC_IP_AS_FOUND } from './as-found';
 
 export interface NodeNetwork {
   readonly nics: readonly [NetworkInterface, ...NetworkInterface[]];
   readonly publicIp?: PublicIp;
   readonly securityGroup?: NetworkSecurityGroup;
-  readonly association: TerraformResource;
+  readonly associations: readonly TerraformResource[];
 }
 
 export function createNetwork(
@@ -28,32 +29,39 @@ export function createNetwork(
   // A reference that is unknown at plan time would plan a replacement of everything placed by it.
   const settled = (prop: 'location' | 'resourceGroupName') =>
     holdsExpression(spec[prop]) ? heldValue(record, prop) : spec[prop];
-  const placed = (role: string) => ({
+  const placed = (role: string, tags: NodeSpec['tags']) => ({
     name: `${name}-${role}`,
     location: settled('location'),
     resourceGroupName: settled('resourceGroupName'),
-    tags: allAsText(spec.tags),
+    tags: allAsText(tags),
     provider,
   });
 
   // The address and the group outlive a rebuild.
-  const publicIp = spec.publicIp
-    ? new PublicIp(scope, 'public-ip', {
-        ...placed('ip'),
+  const ownAddress = spec.publicIp?.id === undefined ? spec.publicIp : undefined;
+  const publicIp =
+    ownAddress &&
+    guarded(
+      new PublicIp(scope, 'public-ip', {
+        ...placed('ip', ownAddress.tags),
         allocationMethod: 'Static',
         sku: 'Standard',
         zones: zone ? [zone] : undefined,
+      }),
+      logicalId(name),
+      { after: [record], ignoring: ownAddress.isAdopted ? PUBLIC_IP_AS_FOUND : [] },
+    );
+  const securityGroup = spec.securityGroup
+    ? guarded(new NetworkSecurityGroup(scope, 'security-group', placed('nsg', spec.tags)), logicalId(name), {
+        after: [record],
       })
     : undefined;
-  const securityGroup = spec.networkSecurityGroupId
-    ? undefined
-    : new NetworkSecurityGroup(scope, 'security-group', placed('nsg'));
-  for (const resource of [publicIp, securityGroup])
-    if (resource) guarded(resource, logicalId(name), { after: [record] });
 
-  const createNic = ({ role, subnetId, privateIp }: NicSpec, address?: PublicIp) => {
+  const associations: TerraformResource[] = [];
+  const nics = spec.nics.map(({ role, subnetId, privateIp, securityGroupId, tags }, index) => {
+    const isOutside = index === 0;
     const nic = new NetworkInterface(scope, role, {
-      ...placed(role),
+      ...placed(role, tags),
       ipForwardingEnabled: true,
       acceleratedNetworkingEnabled: spec.acceleratedNetworking,
       ipConfiguration: [
@@ -62,25 +70,29 @@ export function createNetwork(
           subnetId,
           privateIpAddressAllocation: privateIp ? 'Static' : 'Dynamic',
           privateIpAddress: privateIp,
-          publicIpAddressId: address && localReference(address, 'id'),
+          publicIpAddressId: isOutside ? (publicIp ? localReference(publicIp, 'id') : spec.publicIp?.id) : undefined,
         },
       ],
     });
     // Azure will not delete a public IP that a NIC still holds, and Terraform deletes before it updates.
-    return guarded(nic, logicalId(name, role), { replacedWith: [record, ...triggers] });
-  };
-  const [first, ...further] = spec.nics;
-  const outside = createNic(first, publicIp);
+    guarded(nic, logicalId(name, role), {
+      replacedWith: [record, ...triggers],
+      ignoring: spec.found ? NIC_AS_FOUND : [],
+    });
 
-  const association = new NetworkInterfaceSecurityGroupAssociation(scope, 'security-group-association', {
-    networkInterfaceId: localReference(outside, 'id'),
-    networkSecurityGroupId: securityGroup ? localReference(securityGroup, 'id') : String(spec.networkSecurityGroupId),
-    provider,
+    const networkSecurityGroupId = isOutside && securityGroup ? localReference(securityGroup, 'id') : securityGroupId;
+    if (!networkSecurityGroupId) return nic;
+    const association = new NetworkInterfaceSecurityGroupAssociation(
+      scope,
+      `${isOutside ? '' : `${role}-`}security-group-association`,
+      {
+        networkInterfaceId: localReference(nic, 'id'),
+        networkSecurityGroupId,
+        provider,
+      },
+    );
+    associations.push(guarded(association, associationId(name, index)));
+    return nic;
   });
-  return {
-    nics: [outside, ...further.map((nic) => createNic(nic))],
-    publicIp,
-    securityGroup,
-    association: guarded(association, logicalId(name)),
-  };
+  return { nics: nics as [NetworkInterface, ...NetworkInterface[]], publicIp, securityGroup, associations };
 }

@@ -7,6 +7,7 @@ import type { NodeSpec } from '../../spec/resolve';
 import { VM_TAGS } from '../../spec/tags';
 import { allAsText, asOperand, asText } from '../cdktf/escape';
 import { guarded, localReference, type Guards } from '../lifecycle/guarded';
+import { VM_AS_FOUND } from './as-found';
 import { customData } from './boot';
 
 // The record refuses an edit of these. Ignoring them too keeps the VM when a reference is unknown at plan time, and
@@ -31,7 +32,7 @@ interface VmParts extends Pick<Guards, 'after' | 'replacedWith'> {
 }
 
 export function createVm(scope: Construct, spec: NodeSpec, { nics, token, ...guards }: VmParts): LinuxVirtualMachine {
-  const { name, siteName, image, sshPublicKey } = spec;
+  const { name, siteName, image, sshPublicKey, found } = spec;
   const vm = new LinuxVirtualMachine(scope, 'vm', {
     name,
     computerName: name,
@@ -45,20 +46,19 @@ export function createVm(scope: Construct, spec: NodeSpec, { nics, token, ...gua
     plan: planOf(image),
     adminUsername: ADMIN_USERNAME,
     disablePasswordAuthentication: true,
-    adminSshKey: [{ username: ADMIN_USERNAME, publicKey: asText(sshPublicKey) }],
+    // An adopted VM may have no key, and no token of its own.
+    adminSshKey: sshPublicKey ? [{ username: ADMIN_USERNAME, publicKey: asText(sshPublicKey) }] : undefined,
     // Until a node registers, the serial console is the only way in.
     bootDiagnostics: {},
-    customData: customData(spec.bootFormat, {
-      siteName: asOperand(siteName),
-      token,
-      sshPublicKey: asOperand(sshPublicKey),
-    }),
-    tags: allAsText(spec.tags),
+    customData: found
+      ? undefined
+      : customData(spec.bootFormat, { siteName: asOperand(siteName), token, sshPublicKey: asOperand(sshPublicKey) }),
+    tags: allAsText(spec.vmTags),
     provider: spec.azurermProvider,
   });
   return guarded(vm, logicalId(name), {
     ...guards,
-    ignoring: READ_AT_CREATION,
+    ignoring: found ? [...READ_AT_CREATION, ...VM_AS_FOUND] : READ_AT_CREATION,
     tags: {
       [VM_TAGS.site]: siteName,
       [VM_TAGS.softwareVersion]: spec.softwareVersion,

@@ -4,7 +4,7 @@ import { inputPath, recordInput } from '../../fleet/records';
 import { MAX_OS_DISK_GB } from '../../spec/azure';
 import { logicalId } from '../../spec/names';
 import type { NodeSpec } from '../../spec/resolve';
-import { addressOf, guarded, localReference, type Condition } from './guarded';
+import { addressOf, guarded, localReference, type Condition, type Guards } from './guarded';
 import { TerraformData } from './terraform-data';
 
 /**
@@ -56,13 +56,13 @@ function cannotShrink({ name, siteName, generation, diskSizeGb }: NodeSpec): Con
 }
 
 /** Stops whatever partial rebuild the triggers cannot finish. */
-function isCurrent({ name, siteName, generation }: NodeSpec, { builtFor, token }: BuiltVm): Condition {
+function isCurrent({ name, siteName, generation, found }: NodeSpec, { builtFor, token }: BuiltVm): Condition {
   const tests = [
     `self.triggers_replace == ${generation}`,
     `self.${inputPath('disk', 'builtFor')} == ${addressOf(builtFor)}.id`,
   ];
   // Release 0.1.0 could leave a node behind and still renew this record. Its token's name then tells.
-  if (token)
+  if (token && !found)
     tests.push(`alltrue([for g in regexall("-g([0-9]+)-[0-2]$", ${addressOf(token)}.name) : g[0] == "${generation}"])`);
   return {
     condition: `\${${tests.join(' && ')}}`,
@@ -72,6 +72,13 @@ function isCurrent({ name, siteName, generation }: NodeSpec, { builtFor, token }
   };
 }
 
+/** An adopted generation renders no boot data, so it can keep a VM but never make one. */
+function notBackToFound({ siteName, generation }: NodeSpec): Guards {
+  const condition = `\${!self.${inputPath('vm', 'isRebuilt')}}`;
+  const error_message = `Site ${siteName} has been rebuilt since it was adopted, and cannot return to generation ${generation}. Use a higher one.`;
+  return { ignoring: [inputPath('vm', 'isRebuilt')], postconditions: [{ condition, error_message }] };
+}
+
 /** The records that follow a VM, so that what Azure refused is never remembered. */
 export function vmRecords(scope: Construct, spec: NodeSpec, built: BuiltVm): VmRecords {
   const { name, generation, diskSizeGb } = spec;
@@ -79,8 +86,10 @@ export function vmRecords(scope: Construct, spec: NodeSpec, built: BuiltVm): VmR
   const builtFor = localReference(built.builtFor, 'id');
   // Not its id, which a new VM of the same name has too.
   const hash = `\${nonsensitive(sensitive(sha256(jsonencode([for v in [${vm}] : [v.virtual_machine_id, v.custom_data]]))))}`;
-  const last = new TerraformData(scope, 'last-vm', { input: recordInput('vm', { name, identity: hash, builtFor }) });
-  const identity = `${addressOf(guarded(last, logicalId(name, 'vm')))}.${inputPath('vm', 'identity')}`;
+  const last = new TerraformData(scope, 'last-vm', {
+    input: recordInput('vm', { name, identity: hash, builtFor, isRebuilt: spec.wasAdopted && !spec.found }),
+  });
+  const identity = `${addressOf(guarded(last, logicalId(name, 'vm'), spec.found && notBackToFound(spec)))}.${inputPath('vm', 'identity')}`;
 
   const { stored, kept } = diskMarks(diskSizeGb);
   const marks = `\${tomap({${stored.map((mark) => `"${mark}" = ${diskSizeGb}`).join(', ')}})}`;

@@ -54,7 +54,8 @@ function pinsHeld({ name, generation, softwareVersion, osVersion }: SiteSpec): C
 export function siteRecord(scope: Construct, spec: SiteSpec): TerraformResource {
   const { name, generation, softwareVersion, osVersion, fixed, dependsOn } = spec;
   const values = { fixed: heldForm(fixed), pins: { softwareVersion, osVersion }, settings: recordedSettings(spec) };
-  const input = recordInput('site', { name, generation, configured: values, held: values });
+  const adopted = spec.adopted && { isAsFound: spec.isAsFound, notCarried: allAsText(spec.adopted.notCarried) };
+  const input = recordInput('site', { name, generation, adopted, configured: values, held: values });
   const holdsPins = spec.onVersionChange === 'refuse';
   const data = guarded(
     new TerraformData(scope, 'record', { input, triggers_replace: generation }, dependsOn),

@@ -1,4 +1,5 @@
 import type { Rule } from '../../core/rule';
+import { adoption, notCarried } from './adoption-rules';
 import { conflictingJoin, duplicate, invalidMachine, nodeCount, uncheckedMachine, unlinkedNode } from './fleet-rules';
 import { diskHeadroom, floatingImage, imageDisk, knownFailure, untested, vendorMinimum } from './install-rules';
 import { pinMismatch, unknownValue, unpinned } from './pin-rules';
@@ -23,6 +24,8 @@ export const CE_RULES: readonly Rule[] = [
   unlinkedNode,
   conflictingJoin,
   uncheckedMachine,
+  notCarried,
+  adoption,
   pinChange,
   siteUpdate,
   editPending,

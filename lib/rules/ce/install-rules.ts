@@ -9,6 +9,7 @@ import { readFleet, stayingNodes } from '../../fleet/read';
 import { about, atNextRebuild } from './violations';
 
 export function willInstall({ resource, site }: Node): boolean {
+  if (resource.action === 'declare' && site?.isAsFound) return false;
   return isNew(resource) || (site !== undefined && isNew(site.resource));
 }
 

@@ -3,7 +3,7 @@ import type { Rule, Violation } from '../../core/rule';
 import { isNew, latest, textAt, type Resource, type Snapshot } from '../../core/snapshot';
 import type { Node, Site } from '../../fleet/model';
 import { readFleet } from '../../fleet/read';
-import { hadForerunner, isLeftBehind } from '../../fleet/registration';
+import { hadForerunner, isCatchingUp, isLeftBehind } from '../../fleet/registration';
 import { about } from './violations';
 
 export function nodeIdentity({ subject, hostname }: Node): string {
@@ -35,7 +35,11 @@ export const staleRegistration: Rule = {
           message,
           fix: 'recreate the site where it is managed, with a new token',
         };
-      } else if (resource.action === 'replace' || hadForerunner(node) || deleted.has(nodeIdentity(node))) {
+      } else if (
+        (resource.action === 'replace' && !isCatchingUp(node)) ||
+        hadForerunner(node) ||
+        deleted.has(nodeIdentity(node))
+      ) {
         const verb = resource.action === 'create' && hadForerunner(node) ? 'is gone and is made again' : 'is replaced';
         yield { ...about(node), message: `${vm} ${verb} while its site is kept, so it will never register` };
       } else if (site) {

@@ -77,6 +77,13 @@ export function tenantRoot(text: string): string {
   return url.origin + url.pathname.replace(/(\/api)?\/*$/, '');
 }
 
+/** Whether the environment sets any credentials, for a command that also works without a tenant. */
+export function hasCredentials(env: Environment): boolean {
+  return FAMILIES.some(({ token, cert, key, p12, p12Content }) =>
+    [token, cert, key, p12, p12Content].some((name) => name && env[name]?.trim()),
+  );
+}
+
 /** Reads `XC_API_URL` and its credentials, or the variables of one of the Terraform providers. */
 export function connectionFromEnvironment(env: Environment = process.env): XcConnection {
   const valueOf = (name?: string) => (name && env[name]?.trim()) || undefined;

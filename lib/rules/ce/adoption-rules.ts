@@ -1,0 +1,56 @@
+import { textsOf } from '../../core/collections';
+import type { Rule, Violation } from '../../core/rule';
+import { isNew } from '../../core/snapshot';
+import { listed } from '../../core/text';
+import { excessesOfAdoption, isBeingAdopted } from '../../fleet/adoption';
+import { staying } from '../../fleet/model';
+import { readFleet } from '../../fleet/read';
+import { about } from './violations';
+
+export const adoption: Rule = {
+  id: 'ce/adoption',
+  severity: 'error',
+  needsPlan: true,
+  fires:
+    'The plan that adopts a site does more than create its records and tag its VMs, or a later one makes a site or VM ' +
+    'again on the adopted generation.',
+  why: 'Adoption must leave a running site alone, and an adopted generation has no token with which a new VM could register.',
+  fix: 'make every move that "ce-fleet adopt" lists, keep what stays behind, and leave other edits for a later plan',
+  *check(snapshot): Iterable<Violation> {
+    if (snapshot.kind !== 'plan') return;
+    for (const [site, excesses] of excessesOfAdoption(snapshot)) {
+      if (excesses.length > 0)
+        yield { ...about(site), message: `this plan does more than adopt the site: it ${listed(excesses)}` };
+    }
+    for (const site of staying(readFleet(snapshot).sites)) {
+      if (!site.isAsFound || isBeingAdopted(site) || ![site, ...site.nodes].some(({ resource }) => isNew(resource)))
+        continue;
+      yield {
+        ...about(site),
+        message: 'the site or a VM is made again on its adopted generation',
+        fix: 'raise generation',
+      };
+    }
+  },
+};
+
+export const notCarried: Rule = {
+  id: 'ce/not-carried',
+  severity: 'warning',
+  fires:
+    'An adopted site has something that a rebuild does not carry over. It ends with that rebuild, and at synth when `adopted.notCarried` is deleted.',
+  why: 'A new generation is built in the standard form. An identity, an extension or a name that others rely on would be gone.',
+  fix: 'before the rebuild, add what you need with an override or a resource of your own; then delete adopted.notCarried',
+  *check(snapshot) {
+    for (const site of staying(readFleet(snapshot).sites)) {
+      const { record, isAsFound } = site;
+      const items = textsOf(record?.at('adopted.notCarried'));
+      const isAhead = isAsFound || snapshot.kind === 'configuration' || record?.before('adopted.isAsFound') === true;
+      if (items.length === 0 || !isAhead) continue;
+      yield {
+        ...about(site),
+        message: `${isAsFound ? 'its next rebuild will' : 'this generation does'} not carry over: ${items.join('; ')}`,
+      };
+    }
+  },
+};

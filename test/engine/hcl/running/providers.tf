@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    volterra = { source = "volterraedge/volterra" }
+  }
+}
+
+provider "azurerm" {
+  features {}
+}
