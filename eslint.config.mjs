@@ -13,7 +13,7 @@ const LAYERS = ['core', 'terraform', 'spec', 'fleet', 'rules', 'adopt', 'xc', 'c
 function layer(name, mayImport, ...banned) {
   const others = LAYERS.filter((each) => each !== name && !mayImport.includes(each));
   const message = 'See the layers in docs/architecture.md.';
-  const layers = { regex: `^(\\.\\./)+((${others.join('|')})/|(index|tools|api)$)`, message };
+  const layers = { regex: `^(\\.\\./)+((${others.join('|')})/|(index|tools|api|inventory)$)`, message };
   return {
     files: [`lib/${name}/**`],
     rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns: [layers, ...banned] }] },
@@ -26,7 +26,7 @@ export default defineConfig(
   tseslint.configs.strict,
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   // A constructor's second signature is internal, and is stripped from the published types.
-  { files: ['lib/constructs/*.ts'], rules: { '@typescript-eslint/unified-signatures': 'off' } },
+  { files: ['lib/constructs/*.ts', 'lib/xc/api/client.ts'], rules: { '@typescript-eslint/unified-signatures': 'off' } },
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off', 'no-undef': 'off' } },
   layer('core', [], cdktf, network, io),

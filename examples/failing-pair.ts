@@ -1,11 +1,10 @@
 // Fails on purpose: this pair leaves a site stuck on the 31 GB that the volterra-node image has by default.
 import { App } from 'cdktf';
-import { CeSite, VOLTERRA_NODE_IMAGE, VolterraProvider } from 'cdktf-f5xc-ce';
-import { azureStack, region } from './landing-zone';
+import { CeSite, VOLTERRA_NODE_IMAGE } from 'cdktf-f5xc-ce';
+import { edgeStack, region } from './landing-zone';
 
 const app = new App();
-const { stack, sshPublicKey } = azureStack(app, 'edge');
-new VolterraProvider(stack, 'volterra');
+const { stack, sshPublicKey } = edgeStack(app, 'edge');
 
 new CeSite(stack, 'east', {
   name: 'east',

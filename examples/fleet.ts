@@ -1,11 +1,10 @@
 // Three regions: an HA site, a single node, and a canary that gets each new build first.
 import { App, TerraformOutput } from 'cdktf';
-import { CeFleet, VolterraProvider } from 'cdktf-f5xc-ce';
-import { azureStack, region } from './landing-zone';
+import { CeFleet } from 'cdktf-f5xc-ce';
+import { edgeStack, region } from './landing-zone';
 
 const app = new App();
-const { stack, sshPublicKey } = azureStack(app, 'edge');
-new VolterraProvider(stack, 'volterra'); // the tenant comes from VOLT_API_URL
+const { stack, sshPublicKey } = edgeStack(app, 'edge');
 
 const fleet = new CeFleet(stack, 'fleet', {
   defaults: {

@@ -1,7 +1,7 @@
 // A team's own rule, at synth and on any plan.
 import { App } from 'cdktf';
-import { CeSite, CeValidator, check, resourcesOf, valueAt, VolterraProvider, type Rule } from 'cdktf-f5xc-ce';
-import { azureStack, region } from './landing-zone';
+import { CeSite, CeValidator, check, resourcesOf, valueAt, type Rule } from 'cdktf-f5xc-ce';
+import { edgeStack, region } from './landing-zone';
 
 const ownerTag: Rule = {
   id: 'team/owner-tag',
@@ -18,8 +18,7 @@ const ownerTag: Rule = {
 const app = new App();
 CeValidator.attach(app, {}, { rules: [ownerTag] });
 
-const { stack, sshPublicKey } = azureStack(app, 'own-rule');
-new VolterraProvider(stack, 'volterra');
+const { stack, sshPublicKey } = edgeStack(app, 'own-rule');
 new CeSite(stack, 'east', {
   name: 'east',
   softwareVersion: 'crt-20260201-0179',

@@ -1,11 +1,10 @@
 // One single-node site.
 import { App, TerraformOutput } from 'cdktf';
-import { CeSite, VolterraProvider } from 'cdktf-f5xc-ce';
-import { azureStack, region } from './landing-zone';
+import { CeSite } from 'cdktf-f5xc-ce';
+import { edgeStack, region } from './landing-zone';
 
 const app = new App();
-const { stack, sshPublicKey } = azureStack(app, 'site');
-new VolterraProvider(stack, 'volterra'); // the tenant comes from VOLT_API_URL
+const { stack, sshPublicKey } = edgeStack(app, 'site');
 
 const site = new CeSite(stack, 'east', {
   name: 'east',

@@ -1,7 +1,15 @@
 export { CeFleet } from './constructs/fleet';
 export { CeNode } from './constructs/node';
+export { CeSiteGroup, type CeSiteGroupProps } from './constructs/group';
+export { readInventory } from './inventory';
+export type * from './spec/adopted-types';
+export type { CeGroupOptions, CeLoadBalancerProps } from './spec/group';
+export type { InboundRule } from './spec/inbound';
+export type * from './spec/settings/types';
+export type { CeTrialProps } from './spec/trial';
 export type * from './spec/types';
 export { CeSite } from './constructs/site';
+export { CeTrial } from './constructs/trial';
 export { CeValidator, type CeValidatorOptions } from './constructs/validator';
 export * from './constructs/volterra/bindings';
 export * from './tools';

@@ -4,6 +4,7 @@ import { pickNames } from '../core/glob';
 import type { Policy } from '../core/policy';
 import { describeProblem } from '../core/problems';
 import type { Resource, Snapshot } from '../core/snapshot';
+import { placeOfSite } from '../fleet/groups';
 import { readFleet } from '../fleet/read';
 import { checkCandidates } from '../spec/check';
 import type { CeSiteProps } from '../spec/types';
@@ -77,7 +78,8 @@ export function adopt(snapshot: Snapshot, options: AdoptOptions): Adoption {
     const parts = destinationsOf(found);
     const pins = unlikeNodes(found) ?? moveObstacle(parts.keys()) ?? foundPins(site, options.policy, options.running);
     if (typeof pins === 'string') return pins;
-    const props = foundProps(found, pins, options.sshPublicKey);
+    const { group, wave } = placeOfSite(site, options.policy);
+    const props = foundProps(found, pins, { group, wave, sshPublicKey: options.sshPublicKey });
     return propsObstacle(found, props, names) ?? { props, parts };
   };
 

@@ -1,10 +1,11 @@
 import { only, recordOf } from '../core/collections';
 import { isTrue, textAt, valueAt, type Resource } from '../core/snapshot';
 import type { Node } from '../fleet/model';
+import type { AdoptedNode } from '../spec/adopted-types';
 import { bootFormatOf, originOf, type CustomImage, type MarketplaceImage } from '../spec/azure';
 import { FIRST_GENERATION } from '../spec/names';
-import { VM_TAGS } from '../spec/tags';
-import type { AdoptedNode, CeSiteProps, DiskType } from '../spec/types';
+import { GROUP_KEY, VM_TAGS } from '../spec/tags';
+import type { CeSiteProps, DiskType } from '../spec/types';
 import { notCarriedOf } from './not-carried';
 import type { FoundNic, FoundNode, FoundSite } from './parts';
 import type { FoundPins } from './pins';
@@ -14,7 +15,7 @@ import { foundSettings } from './site-settings';
 
 type Tags = Record<string, string>;
 
-const OWN_TAGS: readonly string[] = Object.values(VM_TAGS);
+const OWN_TAGS: readonly string[] = [...Object.values(VM_TAGS), GROUP_KEY];
 
 function tagsOf({ after }: Resource): Tags | undefined {
   const entries = Object.entries(recordOf(valueAt(after, 'tags'))).filter(([key]) => !OWN_TAGS.includes(key));
@@ -116,7 +117,7 @@ function adoptedNode(node: FoundNode, first: FoundNode, sharedGroup: string | un
 export function foundProps(
   found: FoundSite,
   { from, ...pins }: FoundPins,
-  sshPublicKey?: string,
+  { sshPublicKey, ...place }: Pick<Partial<CeSiteProps>, 'group' | 'wave' | 'sshPublicKey'>,
 ): Partial<CeSiteProps> {
   const { nodes } = found;
   const [first] = nodes;
@@ -144,6 +145,7 @@ export function foundProps(
     sshPublicKey: key,
     ...network,
     tags,
+    ...place,
     ...settings.props,
     adopted: {
       generation: FIRST_GENERATION,

@@ -5,6 +5,7 @@ import type { Site } from '../fleet/model';
 import { nodeListOf } from '../fleet/site-values';
 import { isPlatformLabel } from '../spec/settings/labels';
 import { RESERVED_SETTINGS, withRequiredChoices } from '../spec/settings/raw';
+import { GROUP_KEY } from '../spec/tags';
 import type { CeSiteProps } from '../spec/types';
 
 /** The arguments that someone set. State has every other as null, false, 0 or empty, and each block as a list. */
@@ -43,11 +44,15 @@ export function foundSettings(site: Site): FoundSettings {
     settings[block] = Object.keys(rest).length > 0 ? rest : undefined;
     notCarried.push(`the site's ${block}.${key}`);
   }
-  if (nodeListOf(site).length > 0) notCarried.push("the site's own list of nodes and interfaces");
+  if (nodeListOf(site).length > 0)
+    notCarried.push("the site's own list of nodes, which becomes that of declareInterfaces");
 
-  const labels = Object.entries(recordOf(valueAt(values, 'labels'))).filter(([key]) => !isPlatformLabel(key));
+  const labels = Object.entries(recordOf(valueAt(values, 'labels'))).filter(
+    ([key]) => !isPlatformLabel(key) && key !== GROUP_KEY,
+  );
   const props = {
     labels: labels.length > 0 ? (Object.fromEntries(labels) as Record<string, string>) : undefined,
+    declareInterfaces: (nodeListOf(site).length > 0 && !settings.enable_management_network) || undefined,
     description: textAt(values, 'description'),
     siteSettings: Object.values(settings).some(Boolean) ? settings : undefined,
   };

@@ -1,9 +1,24 @@
+import type { Policy } from '../core/policy';
+import type { Snapshot } from '../core/snapshot';
+import { targetsIn, type Target } from '../fleet/targets';
 import { XcClient } from '../xc/api/client';
 import { connectionFromEnvironment } from '../xc/api/credentials';
+import type { PolicyFlag } from './policy';
 import type { Host } from './terminal';
+
+// What the commands that talk to a tenant share: which sites to ask about, and the client to ask with.
 
 export interface SiteFlag {
   readonly site?: readonly string[];
+}
+
+export interface TenantFlags extends SiteFlag, PolicyFlag {
+  readonly anyTenant?: boolean;
+}
+
+export function targetsFor({ env }: Host, snapshot: Snapshot, policy: Policy, flags: TenantFlags): Target[] {
+  const { host } = new URL(connectionFromEnvironment(env).url);
+  return targetsIn(snapshot, { sites: flags.site, policy, tenant: flags.anyTenant ? undefined : host });
 }
 
 export async function withClient<T>({ env, clock }: Host, use: (client: XcClient) => Promise<T>): Promise<T> {

@@ -68,3 +68,7 @@ export function columns(
       .trimEnd(),
   );
 }
+
+export function fits(rows: readonly (readonly string[])[], width = Infinity): boolean {
+  return columns(rows).every((line) => line.length <= width);
+}

@@ -8,7 +8,7 @@ import { checkCandidates, describeProblems, type Candidate, type OwnedProblem } 
 import { captureCallSite, describePlace } from './cdktf/call-site';
 
 /** The construct path that holds each name of a stack. */
-const namesIn = memoized<TerraformStack, Map<string, string>>(() => new Map());
+export const namesIn = memoized<TerraformStack, Map<string, string>>(() => new Map());
 
 export function pathOf(scope: Construct, id: string): string {
   return [scope.node.path, id].filter(Boolean).join('/');

@@ -1,16 +1,18 @@
 import { Construct } from 'constructs';
-import { mapValues } from '../core/collections';
+import { groupBy, mapValues } from '../core/collections';
 import { problemsIn } from '../core/problems';
 import { fleetSchema, sitesOfFleet } from '../spec/fleet';
 import { resolveSite } from '../spec/resolve';
 import type { CeFleetProps, CeSiteProps } from '../spec/types';
 import { admit, pathOf } from './admit';
+import { CeSiteGroup } from './group';
 import { AdmittedSite, CeSite } from './site';
 
 /** Sites that share defaults. It adds no resource, so a site can move in or out of a fleet without a change. */
 export class CeFleet extends Construct {
   /** Under the keys that the props gave them. */
   readonly sites: Readonly<Record<string, CeSite>>;
+  readonly groups: Readonly<Record<string, CeSiteGroup>>;
 
   constructor(scope: Construct, id: string, props: CeFleetProps) {
     const members = sitesOfFleet(props);
@@ -25,6 +27,11 @@ export class CeFleet extends Construct {
     this.sites = mapValues(
       members,
       (own, key) => new CeSite(this, key, new AdmittedSite(resolveSite(own as unknown as CeSiteProps))),
+    );
+    const byGroup = groupBy(Object.values(this.sites), ({ spec }) => spec.group);
+    this.groups = mapValues(
+      props.groups ?? {},
+      (options, name) => new CeSiteGroup(this, `${name}_group`, { ...options, sites: byGroup.get(name) ?? [] }),
     );
   }
 }

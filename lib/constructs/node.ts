@@ -1,12 +1,16 @@
 import type { LinuxVirtualMachine } from '@cdktf/provider-azurerm/lib/linux-virtual-machine';
 import type { NetworkInterface } from '@cdktf/provider-azurerm/lib/network-interface';
 import type { NetworkSecurityGroup } from '@cdktf/provider-azurerm/lib/network-security-group';
+import type { NetworkSecurityRule } from '@cdktf/provider-azurerm/lib/network-security-rule';
 import type { PublicIp } from '@cdktf/provider-azurerm/lib/public-ip';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
+import type { InboundRule } from '../spec/inbound';
+import { interfaceName } from '../spec/names';
 import { resolveNode, type NodeSpec } from '../spec/resolve';
 import type { CeNodeProps } from '../spec/types';
 import { admit, pathOf } from './admit';
+import { createInboundRule } from './azure/inbound';
 import { agreementFor } from './azure/marketplace';
 import { createNetwork } from './azure/network';
 import { createVm } from './azure/vm';
@@ -61,6 +65,10 @@ export class CeNode extends Construct {
   readonly publicIp?: PublicIp;
   /** Absent when you bring your own, or want none. */
   readonly securityGroup?: NetworkSecurityGroup;
+  /** What F5 calls each of them, if the site declares its interfaces. */
+  readonly interfaceNames: readonly [string, ...string[]];
+  /** @internal */
+  readonly spec: NodeSpec;
   /** @internal */
   readonly records: VmRecords;
 
@@ -93,8 +101,17 @@ export class CeNode extends Construct {
     this.name = spec.found?.name ?? spec.name;
     this.siteName = spec.siteName;
     this.networkInterfaces = network.nics;
+    this.interfaceNames = spec.nics.map((_, index) =>
+      interfaceName(spec.siteName, spec.found?.hostname ?? spec.name, index),
+    ) as [string, ...string[]];
+    this.spec = spec;
     this.publicIp = network.publicIp;
     this.securityGroup = network.securityGroup;
+  }
+
+  /** Opens a port in the node's security group. */
+  allowInbound(rule: InboundRule): NetworkSecurityRule {
+    return createInboundRule(this, this.spec.name, this.securityGroup, rule);
   }
 
   get publicIpAddress(): string | undefined {

@@ -1,7 +1,11 @@
+import { TerraformResource, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
+import { problem } from '../core/problems';
+import type { InboundRule } from '../spec/inbound';
 import { resolveSite, type SiteSpec } from '../spec/resolve';
 import type { CeSiteProps } from '../spec/types';
-import { admit, pathOf } from './admit';
+import { admit, foreignProblem, pathOf, refuseAny } from './admit';
+import { addGuards } from './lifecycle/guarded';
 import { rebuildTrigger } from './lifecycle/node-records';
 import { siteRecord } from './lifecycle/records';
 import { CeNode, SiteMember } from './node';
@@ -25,6 +29,8 @@ export class CeSite extends Construct {
   readonly tokens: readonly VolterraToken[];
   /** One for each node that boots from `config.yaml`; a JWT needs none. */
   readonly approvals: readonly VolterraRegistrationApproval[];
+  /** @internal */
+  readonly spec: SiteSpec;
 
   constructor(scope: Construct, id: string, props: CeSiteProps);
   /** @internal */
@@ -63,5 +69,34 @@ export class CeSite extends Construct {
     this.nodes = nodes as [CeNode, ...CeNode[]];
     this.tokens = tokens;
     this.approvals = approvals;
+    this.spec = spec;
+  }
+
+  /**
+   * For an object that names this site, such as a BGP peering or a load balancer. F5 does not delete a site while one
+   * does, so a rebuild now destroys the object first and makes it again afterwards.
+   */
+  addDependent<T extends TerraformResource>(resource: T): T {
+    const problems = TerraformResource.isTerraformResource(resource)
+      ? foreignProblem(TerraformStack.of(this), ['addDependent'], resource)
+      : [
+          problem(
+            ['addDependent'],
+            resource,
+            'is not a resource',
+            'pass the resource itself; a module or a data source cannot be replaced',
+          ),
+        ];
+    refuseAny(
+      this.node.path,
+      problems.map((each) => ({ owner: `site ${this.name}`, problem: each })),
+    );
+    addGuards(resource, { after: [this.site], replacedWith: [this.site] });
+    return resource;
+  }
+
+  /** Opens a port in every node's security group. */
+  allowInbound(rule: InboundRule): void {
+    for (const node of this.nodes) node.allowInbound(rule);
   }
 }

@@ -3,7 +3,7 @@ import { messageOf } from './errors';
 import type { Finding } from './findings';
 import type { Acknowledgement, ResolvedPolicy } from './policy';
 import type { Catalog, Rule, Violation } from './rule';
-import type { Snapshot } from './snapshot';
+import { homeOf, type Snapshot } from './snapshot';
 import { show, today } from './text';
 
 export interface Judgement {
@@ -53,11 +53,11 @@ export function judge(snapshot: Snapshot, catalog: Catalog, policy: ResolvedPoli
         (entry) => entry.rule === rule.id && holds(entry, violation),
       );
       for (const entry of matches) unused.delete(entry);
-      const place = [resource?.stack, resource?.address, subject].join('\0');
+      const place = [resource && homeOf(resource), resource?.address, subject].join('\0');
       const accepted = matches[0] ?? acceptedAt.get(`${violation.coveredBy} ${place}`);
       if (accepted) acceptedAt.set(`${rule.id} ${place}`, accepted);
       const severity = violation.severity ?? rule.severity;
-      const key = [rule.id, severity, Boolean(accepted), resource?.stack, subject, message].join('\0');
+      const key = [rule.id, severity, Boolean(accepted), resource && homeOf(resource), subject, message].join('\0');
       if (resource) addresses.set(key, (addresses.get(key) ?? new Set<string>()).add(resource.address));
       if (findings.has(key)) continue;
       findings.set(key, {
@@ -69,6 +69,7 @@ export function judge(snapshot: Snapshot, catalog: Catalog, policy: ResolvedPoli
         values,
         evidence,
         address: resource?.address,
+        input: resource?.input,
         stack: resource?.stack,
         constructPath: resource?.constructPath,
         acknowledged: accepted && { reason: accepted.reason, expires: accepted.expires },

@@ -15,6 +15,8 @@ export interface Finding {
   readonly address?: string;
   /** Every resource that has this finding, where there are several. The first is `address`. */
   readonly addresses?: readonly string[];
+  /** The path that has it, where several were checked. */
+  readonly input?: string;
   readonly stack?: string;
   readonly constructPath?: string;
   /** Present when the policy accepts the finding, which then fails nothing. */

@@ -1,9 +1,16 @@
 import shipped from './matrix.json';
 import { describePair, samePins, type Pins } from './versions';
 
+export const OBSERVED_PLATFORMS = ['azure', 'aws', 'gcp'] as const;
+
 /** A pair of versions on a disk: what a first install is asked to do. */
 export interface Install extends Pins {
   readonly diskSizeGb: number;
+  /**
+   * What was seen on one cloud says nothing certain of another.
+   * @default 'azure'
+   */
+  readonly platform?: 'azure' | 'aws' | 'gcp';
 }
 
 /** The outcome of one first install. */
@@ -38,9 +45,15 @@ export const VENDOR_MINIMUM = { diskSizeGb: 80, cpus: 8, memoryGb: 32 } as const
 export const DISK_FLOOR_GB = 40;
 const HEADROOM_OVER_FAILURE = 1.25;
 
+export function platformOf({ platform = 'azure' }: Pick<Install, 'platform'>): NonNullable<Install['platform']> {
+  return platform;
+}
+
 /** What the observations say of one pair: failures largest first, successes smallest first. */
-export function boundsOf(pins: Pins, observations: readonly Observation[]) {
-  const rows = observations.filter((row) => samePins(row, pins)).sort((a, b) => a.diskSizeGb - b.diskSizeGb);
+export function boundsOf(pins: Omit<Install, 'diskSizeGb'>, observations: readonly Observation[]) {
+  const rows = observations
+    .filter((row) => samePins(row, pins) && platformOf(row) === platformOf(pins))
+    .sort((a, b) => a.diskSizeGb - b.diskSizeGb);
   const failures = rows.filter((row) => row.result === 'fails').reverse();
   const largestFailureGb = failures[0]?.diskSizeGb ?? 0;
   // A failure wins over a success that contradicts it, so that success vouches for nothing.
@@ -76,7 +89,36 @@ export function assessInstall(install: Install, observations: readonly Observati
   return answer('untested', 'is untested', [...failures, ...successes]);
 }
 
-export function describeObservation({ result, diskSizeGb, date, image, source }: Observation): string {
+export function describeObservation({ result, diskSizeGb, date, image, source, platform }: Observation): string {
   const outcome = result === 'fails' ? 'failed' : 'installed';
-  return `${outcome} on ${diskSizeGb} GB, ${date}, image ${image ?? 'not recorded'} (${source})`;
+  return `${outcome} on ${diskSizeGb} GB${platform ? ` on ${platform}` : ''}, ${date}, image ${image ?? 'not recorded'} (${source})`;
+}
+
+/** The advice without a size that the disk already has. */
+export function adviceFor({ advice, recommendedDiskSizeGb }: Assessment, diskSizeGb: number): string {
+  return diskSizeGb >= recommendedDiskSizeGb ? advice.replace(/^.*?; /, '') : advice;
+}
+
+export interface Merge {
+  /** Those that were not known yet. */
+  readonly added: readonly Observation[];
+  readonly contradictions: readonly { readonly row: Observation; readonly against: Observation }[];
+}
+
+/** A failure contradicts a success of the same pair on that disk or a smaller one. */
+export function mergeObservations(known: readonly Observation[], seen: readonly Observation[]): Merge {
+  const merge = { added: [] as Observation[], contradictions: [] as { row: Observation; against: Observation }[] };
+  for (const row of seen) {
+    const alike = [...known, ...merge.added].filter(
+      (each) => samePins(each, row) && platformOf(each) === platformOf(row),
+    );
+    if (alike.some(({ diskSizeGb, result }) => diskSizeGb === row.diskSizeGb && result === row.result)) continue;
+    const against = alike.find(
+      ({ diskSizeGb, result }) =>
+        result !== row.result && (result === 'fails' ? diskSizeGb >= row.diskSizeGb : diskSizeGb <= row.diskSizeGb),
+    );
+    if (against) merge.contradictions.push({ row, against });
+    merge.added.push(row);
+  }
+  return merge;
 }

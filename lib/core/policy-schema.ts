@@ -1,18 +1,20 @@
 import { z } from 'zod';
 import { memoized } from './collections';
 import { refuse } from './errors';
-import type { Install } from './matrix';
+import { OBSERVED_PLATFORMS, type Install } from './matrix';
 import type { Policy } from './policy';
 import { closedObject, describeProblem, explainedPins, oneOf, problemsIn, type Problem } from './problems';
 import { everyRule, type Catalog, type Pack } from './rule';
 import { count, printable, suggest } from './text';
-import { PIN_ADVICE, PIN_SHAPES, type PinName } from './versions';
+import { hasImpossibleDate, PIN_ADVICE, PIN_SHAPES, type PinName } from './versions';
 
 const words = (error: string) => z.string({ error }).regex(/\S/, { error });
 const whole = (least: number, error: string) => z.int({ error }).min(least, { error });
 const pin = (name: PinName) => z.string({ error: PIN_ADVICE[name] }).regex(PIN_SHAPES[name]);
 const date = z.iso.date({ error: 'write the date as "YYYY-MM-DD"' });
 const diskSizeGb = whole(1, 'give the disk size as a whole number of GB');
+
+const platform = oneOf(OBSERVED_PLATFORMS);
 
 export const observationSchema = closedObject({
   softwareVersion: pin('softwareVersion'),
@@ -21,11 +23,14 @@ export const observationSchema = closedObject({
   result: oneOf(['installs', 'fails']),
   date,
   source: words('say where this was seen'),
+  platform: platform.optional(),
   image: words('name the image that the node booted').optional(),
 });
 
 const siteSchema = closedObject({
-  softwareVersion: pin('softwareVersion').optional(),
+  softwareVersion: pin('softwareVersion')
+    .refine((version) => !hasImpossibleDate(version), { error: 'its date does not exist: correct it' })
+    .optional(),
   osVersion: pin('osVersion').optional(),
   group: z
     .string({ error: 'use lower-case letters, digits and hyphens' })
@@ -99,6 +104,7 @@ const installSchema = z.object(
   {
     ...explainedPins,
     diskSizeGb,
+    platform: platform.optional(),
   },
   { error: 'pass { softwareVersion, osVersion, diskSizeGb }' },
 );

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isRecord } from './collections';
 import { printable, show, suggest } from './text';
-import { PIN_ADVICE, pinProblem, type PinName } from './versions';
+import { PIN_ADVICE, PIN_SHAPES, pinProblem, type PinName } from './versions';
 
 /** One thing wrong with a user's input, in the user's terms. */
 export interface Problem {
@@ -43,7 +43,7 @@ function explainedPin(pin: PinName) {
   return explained<string>((value) => {
     const complaint = pinProblem(pin, value);
     return complaint === undefined ? undefined : { complaint, fix: PIN_ADVICE[pin] };
-  });
+  }).meta({ type: 'string', pattern: PIN_SHAPES[pin].source });
 }
 
 export const explainedPins = { softwareVersion: explainedPin('softwareVersion'), osVersion: explainedPin('osVersion') };

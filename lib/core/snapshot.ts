@@ -29,6 +29,8 @@ export interface Resource {
   readonly createsFirst?: string;
   /** The provider configuration that it uses. State does not say. */
   readonly provider?: ProviderConfiguration;
+  /** The path that it was read from, where several were read as one fleet. */
+  readonly input?: string;
   /** The CDKTF stack and construct, where they are known. */
   readonly stack?: string;
   readonly constructPath?: string;
@@ -138,4 +140,9 @@ export function resourcesOf({ resources }: Snapshot, ...types: string[]): Resour
 /** The address of the block that an instance comes from. */
 export function withoutKeys(address: string): string {
   return address.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '');
+}
+
+/** Equal for resources that one run of Terraform manages together. */
+export function homeOf({ input, stack }: Resource): string {
+  return `${input}\0${stack}`;
 }

@@ -1,4 +1,5 @@
 import { compareText } from './collections';
+import { isRealDate } from './time';
 
 /** The two versions that a site installs when it is created. */
 export interface Pins {
@@ -29,11 +30,16 @@ export function isFloating(text: string): boolean {
   return !/^[a-z0-9][\w.-]*$/i.test(text) || /^(latest|default)$|[.-]x$/i.test(text);
 }
 
+export function hasImpossibleDate(version: string): boolean {
+  const [, year, month, day] = /^(?:crt-)?(\d{4})(\d\d)(\d\d)-/.exec(version) ?? [];
+  return year !== undefined && !isRealDate(`${year}-${month}-${day}`);
+}
+
 /** Why a value cannot be this pin, or nothing if it can. */
 export function pinProblem(pin: PinName, value: unknown): string | undefined {
   if (value === undefined || value === null) return 'is missing, so the server would install the newest';
   if (typeof value !== 'string') return 'is not a string';
-  if (PIN_SHAPES[pin].test(value)) return undefined;
+  if (PIN_SHAPES[pin].test(value)) return hasImpossibleDate(value) ? 'has a date that does not exist' : undefined;
   if (value.trim() === '') return 'is empty, so the server would install the newest';
   if (/[$%]\{/.test(value)) return 'is a Terraform variable or expression, which synth cannot check';
   if (isFloating(value)) return 'is not one exact version';

@@ -41,5 +41,12 @@ export function asCreated({ name, site, nodes }: Target, assumeDiskUnchanged: bo
     return 'its disk may have grown since it was created; if it has not, pass --assume-disk-unchanged';
   const diskSizeGb = only(disks);
   if (diskSizeGb === undefined) return 'its nodes were created with different disks';
-  return { name, ...pins, diskSizeGb, image: only(nodes.map(({ image }) => image.name)) || undefined };
+  const platform = only(nodes.map((node) => node.platform.name));
+  return {
+    name,
+    ...pins,
+    diskSizeGb,
+    platform: platform === 'azure' ? undefined : platform,
+    image: only(nodes.map(({ image }) => image.name)) || undefined,
+  };
 }

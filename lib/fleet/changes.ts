@@ -1,20 +1,22 @@
 import { groupBy, memoized } from '../core/collections';
-import { editedAttributes, isNew, textAt, type Snapshot } from '../core/snapshot';
+import { editedAttributes, textAt, UNKNOWN, valueAt, type Snapshot } from '../core/snapshot';
 import { PIN_NAMES } from '../core/versions';
 import { isBeingAdopted } from './adoption';
 import { removalOf } from './machines/edits';
 import type { MachineEdit } from './machines/platform';
 import { Related } from './machines/related';
 import { isKept, type Node, type Site } from './model';
+import { editsToSync } from './pending';
 import { describePin, pinsFrom, type PinPair } from './pins';
 import { readFleet } from './read';
-import { hadForerunner, isCatchingUp } from './registration';
-import { readPins } from './site-values';
+import { hadForerunner, isCatchingUp, isLeftBehind } from './registration';
+import { hostnamesOf, nodeListOf, readPins } from './site-values';
 
 /** What a plan does to one site. */
 export interface SiteChange {
   readonly site: string;
-  readonly change: 'create' | 'adopted' | 'in place' | 'downtime' | 'upgrade pending' | 'rebuild' | 'delete';
+  readonly change:
+    'create' | 'adopted' | 'in place' | 'downtime' | 'upgrade pending' | 'sync pending' | 'rebuild' | 'delete';
   readonly details: readonly string[];
 }
 
@@ -28,6 +30,7 @@ const GRAVEST_FIRST: readonly SiteChange['change'][] = [
   'create',
   'adopted',
   'upgrade pending',
+  'sync pending',
   'in place',
 ];
 
@@ -40,6 +43,14 @@ function pinEdits(before: PinPair, after: PinPair): string[] {
 /** The edits that Terraform would send to the site itself. */
 export function sentPinEdits(site: Site): string[] {
   return site.resource.action === 'update' ? pinEdits(readPins(site, site.resource.before), site.pins) : [];
+}
+
+/** The nodes that an update takes out of a site's node list. */
+export function erasedNodes(site: Site): string[] {
+  if (site.resource.action !== 'update' || nodeListOf(site).some((node) => valueAt(node, 'hostname') === UNKNOWN))
+    return [];
+  const kept = hostnamesOf(site);
+  return hostnamesOf(site, site.resource.before).filter((hostname) => !kept.includes(hostname));
 }
 
 /** Destroying an approval retires the registration that it let in. */
@@ -76,13 +87,16 @@ function siteEffects(site: Site): Effect[] {
   if (resource.action === 'replace') return [['rebuild']];
   if (resource.action === 'delete') return [['delete']];
   if (isBeingAdopted(site) && editedAttributes(resource).length === 0) return [['adopted']];
+  if (erasedNodes(site).length > 0) return [['downtime', 'its registered nodes are dropped']];
   if (resource.action === 'update') return [['in place', 'the site is updated']];
-  if (record?.resource.action !== 'update') return [];
+  const toSync = editsToSync(site).map((edit): Effect => ['sync pending', edit]);
+  if (record?.resource.action !== 'update') return toSync;
   const edits = pinEdits(
     pinsFrom((pin) => record.before(`configured.pins.${pin}`)),
     site.pins,
   );
-  return edits.length > 0 ? edits.map((edit) => ['upgrade pending', edit]) : [['in place', 'only its record changes']];
+  const pending = [...edits.map((edit): Effect => ['upgrade pending', edit]), ...toSync];
+  return pending.length > 0 ? pending : [['in place', 'only its record changes']];
 }
 
 function nodeEffects(node: Node, edit: MachineEdit | undefined): Effect[] {
@@ -110,9 +124,7 @@ function nodeEffects(node: Node, edit: MachineEdit | undefined): Effect[] {
       return [
         ...(node.resource.action === 'update' ? [['in place'] as const] : []),
         ...[...(edit?.stops ?? []), ...(edit?.cuts ?? [])].map((detail): Effect => ['downtime', detail]),
-        ...(edit && node.site && isNew(node.site.resource)
-          ? [['rebuild', 'the site is new, but a VM is kept'] as const]
-          : []),
+        ...(isLeftBehind(node) ? [['rebuild', 'the site is new, but a VM is kept'] as const] : []),
       ];
   }
 }
@@ -122,6 +134,7 @@ export function isDisruption({ change }: SiteChange): boolean {
 }
 
 export const siteChanges = memoized((snapshot: Snapshot): readonly SiteChange[] => {
+  if (snapshot.kind !== 'plan') return [];
   const { sites, nodes } = readFleet(snapshot);
   const effects = [
     ...sites.flatMap((site) => siteEffects(site).map((effect) => ({ subject: site.subject, effect }))),
@@ -136,7 +149,7 @@ export const siteChanges = memoized((snapshot: Snapshot): readonly SiteChange[] 
       if (kinds.has('delete') && kinds.has('create')) kinds.add('rebuild');
       const change = GRAVEST_FIRST.find((kind) => kinds.has(kind)) ?? 'in place';
       const details = group.flatMap(({ effect: [kind, detail] }) =>
-        detail && kind === 'upgrade pending' && change !== kind ? `upgrade pending, ${detail}` : (detail ?? []),
+        detail && kind.endsWith('pending') && change !== kind ? `${kind}, ${detail}` : (detail ?? []),
       );
       return { site, change, details: [...new Set(details)] };
     },

@@ -1,5 +1,5 @@
 import { groupBy, memoized } from '../core/collections';
-import type { Resource, Snapshot } from '../core/snapshot';
+import { homeOf, type Resource, type Snapshot } from '../core/snapshot';
 import { PLATFORMS } from './machines/index';
 import type { Claim } from './machines/platform';
 import { staying, type Site } from './model';
@@ -40,7 +40,7 @@ export interface Collision {
 }
 
 function scopeKeys({ scope, localScope, resource }: Claim): string[] {
-  return [scope, localScope && `${resource.stack}\0${localScope}`].filter((key) => key !== undefined);
+  return [scope, localScope && `${homeOf(resource)}\0${localScope}`].filter((key) => key !== undefined);
 }
 
 /** Each claim of a snapshot that repeats an earlier one, of its own or of the app's other stacks. */
@@ -64,8 +64,8 @@ export function collisionsIn(snapshot: Snapshot, others: readonly Snapshot[] = [
   return collisions;
 }
 
-export function describeResource({ address, stack }: Resource): string {
-  return stack ? `${address} in stack ${stack}` : address;
+export function describeResource({ address, stack, input }: Resource): string {
+  return [address, stack && `in stack ${stack}`, input && `of ${input}`].filter(Boolean).join(' ');
 }
 
 export function collisionNotes(collisions: readonly Collision[]): string[] {

@@ -1,6 +1,6 @@
 import { groupBy, memoized, only } from '../core/collections';
-import { latest, textAt, UNKNOWN, valueAt, type Resource, type Snapshot } from '../core/snapshot';
-import { staying, type Site, type Vm } from './model';
+import { homeOf, latest, textAt, UNKNOWN, valueAt, type Resource } from '../core/snapshot';
+import { isFromState, staying, type Site, type Vm } from './model';
 import { tokenProvider } from './providers/index';
 import { hostnamesOf, sitePlatform } from './site-values';
 
@@ -29,15 +29,13 @@ function isConduit({ mode, type }: Resource): boolean {
 /** Finds the site of a VM. Where the evidence leaves a choice, it finds none. */
 export class SiteFinder {
   readonly #sites: readonly Site[];
-  readonly #isState: boolean;
   readonly #byName: Map<string, Site[]>;
   readonly #byResource: Map<Resource, Site>;
   readonly #byHostname: Map<string, { hostname: string; site: Site }[]>;
   readonly #tokensBySecret = new Map<string, Resource>();
 
-  constructor(kind: Snapshot['kind'], sites: readonly Site[], tokens: readonly Resource[]) {
+  constructor(sites: readonly Site[], tokens: readonly Resource[]) {
     this.#sites = sites;
-    this.#isState = kind === 'state';
     this.#byName = groupBy(sites, (site) => site.name);
     this.#byResource = new Map(sites.map((site) => [site.resource, site]));
     this.#byHostname = groupBy(
@@ -61,7 +59,7 @@ export class SiteFinder {
 
   /** The tokens and sites that its boot data is made from. In state, these are all that the VM depends on. */
   readonly sourcesOf = memoized(({ resource, boot }: Vm): Resource[] => {
-    const paths = boot.paths.length > 0 || !this.#isState ? boot.paths : [[]];
+    const paths = boot.paths.length > 0 || !isFromState(resource) ? boot.paths : [[]];
     const sources = new Set(paths.flatMap((path) => resource.references(...path)));
     for (const source of sources) if (isConduit(source)) for (const each of source.references()) sources.add(each);
     return [...sources].filter((source) => tokenProvider(source) ?? this.#byResource.has(source));
@@ -74,12 +72,12 @@ export class SiteFinder {
     const referred = this.#throughTokens(tokens, vm);
     const made = referred ?? only(sources.flatMap((each) => this.#byResource.get(each) ?? []));
     // Among the instances of a resource, a plan shows only which one is likely to be meant.
-    const isCertain = !this.#isState && tokens.every(({ address }) => !address.includes('['));
+    const isCertain = !isFromState(vm.resource) && tokens.every(({ address }) => !address.includes('['));
     const cluster = /ClusterName"?: *["']?([a-z][-a-z0-9]*)/.exec(vm.boot.text)?.[1];
     const strongestFirst: [Sign, Link | undefined][] = [
       ['its token', carried ?? (isCertain ? referred : undefined)],
       ['its tag', this.#named(vm.siteTag, vm)],
-      ['its boot data', this.#named(cluster, vm) ?? (this.#isState ? undefined : made)],
+      ['its boot data', this.#named(cluster, vm) ?? (isFromState(vm.resource) ? undefined : made)],
       ['its hostname', this.#listing(vm)],
     ];
     const [first, ...rest] = strongestFirst.flatMap(([by, link]) => (link ? { by, link } : []));
@@ -90,7 +88,7 @@ export class SiteFinder {
 
   /** Stacks may reuse a name for another tenant, and a moved site appears twice: prefer the VM's own. */
   #choose(sites: readonly Site[], { resource: vm }: Vm): Site | undefined {
-    const near = sites.filter(({ resource }) => resource.stack === vm.stack);
+    const near = sites.filter(({ resource }) => homeOf(resource) === homeOf(vm));
     const isDeleted = vm.action === 'delete';
     return (
       only(sites) ?? only(near) ?? only(near.filter(({ resource }) => (resource.action === 'delete') === isDeleted))
@@ -104,7 +102,7 @@ export class SiteFinder {
   #listing(vm: Vm): Site | undefined {
     const listings = this.#byHostname.get(vm.hostname?.toLowerCase() ?? '') ?? [];
     return this.#choose(
-      listings.map(({ site }) => site),
+      listings.map(({ site }) => site).filter(({ resource }) => resource.input === vm.resource.input),
       vm,
     );
   }
@@ -120,7 +118,8 @@ export class SiteFinder {
   }
 
   #onlySite(vm: Vm): Site | undefined {
-    const site = only(vm.resource.action === 'delete' ? this.#sites : staying(this.#sites));
+    const sites = this.#sites.filter(({ resource }) => resource.input === vm.resource.input);
+    const site = only(vm.resource.action === 'delete' ? sites : staying(sites));
     return site && (sitePlatform(site) ?? vm.platform.name) === vm.platform.name ? site : undefined;
   }
 }

@@ -19,6 +19,8 @@ export interface Site {
   readonly generation: number;
   /** It was adopted, and has not been rebuilt since. */
   readonly isAsFound: boolean;
+  /** It is a cell of a `CeTrial`. */
+  readonly isTrial: boolean;
   readonly nodes: Node[];
 }
 
@@ -79,4 +81,8 @@ export function isKept({ action }: Resource): boolean {
 /** The disk that the VM gets: its own size or else its image's, if that is known. */
 export function effectiveDiskGb({ diskSizeGb, image }: Node): number | undefined {
   return diskSizeGb === UNKNOWN ? undefined : (diskSizeGb ?? image.defaultDiskGb);
+}
+
+export function isFromState({ dependsOn }: Resource): boolean {
+  return dependsOn !== undefined;
 }

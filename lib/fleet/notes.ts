@@ -3,8 +3,10 @@ import { isNew, type Snapshot } from '../core/snapshot';
 import { listed } from '../core/text';
 import { collisionNotes, collisionsIn } from './claims';
 import type { Join } from './join';
-import type { Node } from './model';
-import { stayingNodes } from './read';
+import { PLATFORMS } from './machines/index';
+import { staying, type Node, type Site } from './model';
+import { readFleet, stayingNodes } from './read';
+import { sitePlatform } from './site-values';
 
 /** A hostname that another site lists is no conflict if that site has a VM of its own by that name. */
 export function isNamesake({ hostname }: Node, { by, link }: Join['against'][number]): boolean {
@@ -30,6 +32,19 @@ function blindSpotNotes(nodes: readonly Node[]): string[] {
   ).flat();
 }
 
+export function isOnUnreadPlatform(site: Site): boolean {
+  const platform = sitePlatform(site);
+  return platform !== undefined && !PLATFORMS.some(({ name }) => name === platform);
+}
+
+function unreadPlatformNotes(sites: readonly Site[]): string[] {
+  return Array.from(
+    groupBy(staying(sites).filter(isOnUnreadPlatform), (site) => sitePlatform(site)),
+    ([platform, alike]) =>
+      `Machines on ${platform} are not read, so only the site itself was checked of: ${listed(alike.map(({ subject }) => subject))}.`,
+  );
+}
+
 /** What no rule could judge of a fleet. */
 export function fleetNotes(snapshot: Snapshot): string[] {
   const nodes = stayingNodes(snapshot);
@@ -42,6 +57,7 @@ export function fleetNotes(snapshot: Snapshot): string[] {
       nodes.filter((node) => node.join.against.some((sign) => isNamesake(node, sign))),
       "These VMs have a hostname that another site's node list has too, and were joined by stronger evidence",
     ),
+    ...unreadPlatformNotes(readFleet(snapshot).sites),
     ...blindSpotNotes(nodes),
     ...collisionNotes(collisionsIn(snapshot)),
   ];

@@ -7,7 +7,7 @@ import { SiteFinder } from './join';
 import { machinePlatform } from './machines/index';
 import type { Machine } from './machines/platform';
 import { Related } from './machines/related';
-import { staying, type Fleet, type Node, type Site, type Vm } from './model';
+import { isFromState, staying, type Fleet, type Node, type Site, type Vm } from './model';
 import { pinsFrom, type PinPair } from './pins';
 import { siteProvider, tokenProvider } from './providers/index';
 import type { XcProvider } from './providers/provider';
@@ -27,6 +27,7 @@ function toSite(resource: Resource, provider: XcProvider, findRecord: FindRecord
     record,
     generation: record?.number('generation') ?? FIRST_GENERATION,
     isAsFound: record?.at('adopted.isAsFound') === true,
+    isTrial: record?.at('isTrial') === true,
     nodes: [],
   };
 }
@@ -59,13 +60,13 @@ function toNode(vm: Vm & Pick<Node, 'join' | 'tokens'>, findRecord: FindRecord, 
   };
 }
 
-function recognise(vm: Vm, finder: SiteFinder, kind: Snapshot['kind']): 'node' | 'doubtful' | 'ordinary' {
+function recognise(vm: Vm, finder: SiteFinder): 'node' | 'doubtful' | 'ordinary' {
   const { image, boot, resource } = vm;
   if (image.origin === 'customer-edge' || vm.siteTag || taggedPins(vm)) return 'node';
   if (boot.text.includes('/etc/vpm/') || finder.carriedBy(vm).length > 0) return 'node';
   // State lists indirect dependencies too, so there a token among them proves nothing.
   const nearToken = boot.paths.length > 0 && finder.sourcesOf(vm).some(tokenProvider);
-  if (nearToken && kind !== 'state') return 'node';
+  if (nearToken && !isFromState(resource)) return 'node';
   const isHidden = boot.isHidden && (nearToken || boot.paths.some((path) => resource.hides?.(...path)));
   return image.origin === 'custom' && isHidden ? 'doubtful' : 'ordinary';
 }
@@ -79,18 +80,20 @@ export const readFleet = memoized((snapshot: Snapshot): Fleet => {
     return provider ? toSite(resource, provider, findRecord) : [];
   });
   const tokens = managed.filter(tokenProvider);
-  const finder = new SiteFinder(snapshot.kind, sites, tokens);
+  const finder = new SiteFinder(sites, tokens);
 
   const machines = groupBy(
     managed.flatMap((resource) => {
       const platform = machinePlatform(resource);
       return platform ? { ...platform.read(resource, related), resource, platform } : [];
     }),
-    (vm) => recognise(vm, finder, snapshot.kind),
+    (vm) => recognise(vm, finder),
   );
   const vms = machines.get('node') ?? [];
-  const stayingCount = staying(vms).length;
-  const isOnly = ({ resource }: Vm) => (resource.action === 'delete' ? vms.length : stayingCount) === 1;
+  const countsOf = (some: readonly Vm[]) => groupBy(some, ({ resource }) => resource.input ?? '');
+  const [all, kept] = [countsOf(vms), countsOf(staying(vms))];
+  const isOnly = ({ resource }: Vm) =>
+    (resource.action === 'delete' ? all : kept).get(resource.input ?? '')?.length === 1;
 
   const nodes = vms.map((vm) =>
     toNode({ ...vm, join: finder.join(vm, isOnly(vm)), tokens: finder.carriedBy(vm) }, findRecord, related),

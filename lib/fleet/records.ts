@@ -1,5 +1,6 @@
-import { latest, numberAt, textAt, valueAt, type Resource, type Value } from '../core/snapshot';
+import { homeOf, latest, numberAt, textAt, valueAt, type Resource, type Value } from '../core/snapshot';
 import type { Pins } from '../core/versions';
+import type { CeSiteSettings } from '../spec/settings/types';
 
 // The `input` of the `terraform_data` records that the constructs keep beside a site. Users' state holds these, so a
 // format only ever gains optional keys, and a missing key means what was true before the key existed.
@@ -32,7 +33,7 @@ export interface NodeValues {
 }
 
 /** What is sent to F5 when the site is created. */
-export interface RecordedSettings {
+export interface RecordedSettings extends CeSiteSettings {
   readonly labels?: Readonly<Record<string, string>>;
   readonly description?: string;
   /** A hash, because site settings can hold passwords and Terraform prints a record's output. */
@@ -46,6 +47,11 @@ export interface SiteValues extends NodeValues {
 
 interface Formats {
   readonly site: Twice<SiteValues> & {
+    readonly group?: string;
+    readonly wave?: number;
+    readonly isTrial?: boolean;
+    /** Absent for a site whose edits wait for a rebuild. */
+    readonly onSettingsChange?: 'sync';
     readonly adopted?: { readonly isAsFound: boolean; readonly notCarried?: readonly string[] };
   };
   readonly node: Twice<NodeValues>;
@@ -108,10 +114,10 @@ export function recordFinder(resources: readonly Resource[]): FindRecord {
   for (const resource of resources) {
     if (resource.type !== 'terraform_data') continue;
     const input = valueAt(latest(resource), 'input');
-    records.set([resource.stack, textAt(input, 'kind'), textAt(input, 'name')].join('\0'), resource);
+    records.set([homeOf(resource), textAt(input, 'kind'), textAt(input, 'name')].join('\0'), resource);
   }
   return (kind, owner, name) => {
-    const resource = records.size > 0 ? records.get([owner.stack, RECORD_KINDS[kind], name].join('\0')) : undefined;
+    const resource = records.size > 0 ? records.get([homeOf(owner), RECORD_KINDS[kind], name].join('\0')) : undefined;
     return resource && new StoredRecord(resource);
   };
 }

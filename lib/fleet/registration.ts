@@ -28,7 +28,7 @@ export function hadForerunner(node: Node): boolean {
 export function isLeftBehind(node: Node): boolean {
   const { site, resource, diskRecord, lastVm } = node;
   if (!site || !isKept(resource)) return false;
-  if (isNew(site.resource)) return true;
+  if (isNew(site.resource)) return site.resource.action !== 'declare';
   // Records that have yet to catch up with a new VM say nothing of it.
   const isCurrent = diskRecord && isKept(diskRecord.resource) && lastVm?.resource.action === 'keep';
   const [builtFor, id] = [isCurrent && diskRecord.at('builtFor'), ownerId(node)];

@@ -24,7 +24,9 @@ const PIN_SPELLINGS = {
 } as const;
 
 const SITE_PLATFORMS =
-  'aws baremetal equinix gcp kvm nutanix oci openshift_virtualization openstack rseries vmware azure'.split(' ');
+  'aws baremetal equinix gcp kvm nutanix oci openshift_virtualization openstack rseries vmware hyper_v aks_k8s eks_k8s gke_k8s oci_k8s azure'.split(
+    ' ',
+  );
 
 /** A member of a oneof is chosen by `true`, by an empty object, or by a block. */
 export function isChosen(value: Value): boolean {

@@ -6,6 +6,7 @@ import type { Snapshot } from '../core/snapshot';
 import { siteChanges, type SiteChange } from '../fleet/changes';
 import { fleetNotes } from '../fleet/notes';
 import { readFleet } from '../fleet/read';
+import { ovhNotes } from './packs/ovh';
 
 export interface Report {
   /** What was checked. */
@@ -36,7 +37,7 @@ export function reportOn(snapshot: Snapshot, catalog: Catalog, policy: Policy): 
     input: snapshot.kind,
     findings,
     changes: siteChanges(snapshot),
-    notes: [...nothing, ...snapshot.notes, ...fleetNotes(snapshot)],
+    notes: [...nothing, ...snapshot.notes, ...fleetNotes(snapshot), ...ovhNotes(snapshot, policy)],
     summary: {
       sites: sites.length,
       nodes: nodes.length,

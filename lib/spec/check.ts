@@ -1,4 +1,5 @@
 import { groupBy, recordOf } from '../core/collections';
+import { DISK_FLOOR_GB } from '../core/matrix';
 import { describeProblem, problemsIn, type Problem } from '../core/problems';
 import { count, listed, printable, show } from '../core/text';
 import { isAsFound } from './adopted';
@@ -9,7 +10,7 @@ import { isReference } from './references';
 
 /** Props to check, and the construct path that they are meant for. */
 export interface Candidate {
-  readonly kind: 'site' | 'node';
+  readonly kind: 'site' | 'trial' | 'node';
   readonly path: string;
   readonly props: unknown;
   /** Problems that only its surroundings show. */
@@ -36,7 +37,10 @@ function problemsOf(
   const problems = problemsIn(kind === 'node' ? nodeSchema : isAsFound(props) ? asFoundSchema : siteSchema, props);
   const malformed = new Set(problems.map((problem) => problem.path[0]));
   const valid = Object.fromEntries(Object.entries(recordOf(props)).filter(([key]) => !malformed.has(key)));
-  problems.push(...(kind === 'site' ? siteLimits : nodeLimits)(valid, malformed), ...found);
+  problems.push(
+    ...(kind === 'node' ? nodeLimits : siteLimits)(valid, malformed, kind === 'trial' ? 0 : DISK_FLOOR_GB),
+    ...found,
+  );
 
   const names = namesClaimedBy(kind, valid);
   const duplicate = names.find((name) => taken.has(name) || claimed.has(name));
@@ -71,7 +75,10 @@ export function checkCandidates(candidates: readonly Candidate[], taken = new Ma
   const problems = candidates.flatMap((candidate) => {
     const { name } = recordOf(candidate.props);
     const label = typeof name === 'string' && name && !isReference(name) ? name.slice(0, 80) : `at ${candidate.path}`;
-    return problemsOf(candidate, taken, claimed).map((problem) => ({ owner: `${candidate.kind} ${label}`, problem }));
+    return problemsOf(candidate, taken, claimed).map((problem) => ({
+      owner: `${candidate.kind === 'node' ? 'node' : 'site'} ${label}`,
+      problem,
+    }));
   });
   if (problems.length === 0) for (const [name, path] of claimed) taken.set(name, path);
   return problems;

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { mapValues, recordOf } from '../core/collections';
 import { closedObject } from '../core/problems';
+import { groupOptionsSchema } from './group';
 import { isPlainMap } from './references';
+import { isSet, rivalsOf, withoutSetting } from './settings/arguments';
+import { rawRivalOf, SETTING_NAMES } from './settings/typed';
 import { where } from './shapes';
 
 const MERGED_BY_KEY = new Set(['tags', 'labels', 'siteSettings']);
@@ -21,10 +24,35 @@ export const fleetSchema = closedObject({
   sites: z.record(z.string(), z.looseObject({}, { error: 'use an object of site props, or {}' }), {
     error: 'use an object with one key for each site',
   }),
+  groups: z.record(z.string(), groupOptionsSchema, { error: 'use an object with one key for each group' }).optional(),
 });
 
+/** A site's member of a choice replaces the default's, whether either is typed or raw. */
+function withoutRivals(defaults: Record<string, unknown>, own: Record<string, unknown>): Record<string, unknown> {
+  const ownRaw = isPlainMap(own.siteSettings) ? own.siteSettings : {};
+  const outranked = SETTING_NAMES.filter(
+    (name) => defaults[name] !== undefined && rawRivalOf(name, defaults[name], ownRaw),
+  );
+  const kept = { ...defaults, ...Object.fromEntries(outranked.map((name) => [name, undefined])) };
+  if (!isPlainMap(defaults.siteSettings)) return kept;
+  let raw = defaults.siteSettings;
+  for (const key of Object.keys(ownRaw).filter((each) => isSet(ownRaw[each]))) {
+    for (const rival of rivalsOf([key])) raw = withoutSetting(raw, [rival]);
+  }
+  for (const name of SETTING_NAMES.filter((each) => own[each] !== undefined)) {
+    const rival = rawRivalOf(name, own[name], raw);
+    if (rival) raw = withoutSetting(raw, rival);
+  }
+  return { ...kept, siteSettings: raw };
+}
+
 function merge(defaults: Record<string, unknown>, key: string, own: Record<string, unknown>): Record<string, unknown> {
-  const merged: Record<string, unknown> = { ...defaults, name: key, generation: undefined, adopted: undefined };
+  const merged: Record<string, unknown> = {
+    ...withoutRivals(defaults, own),
+    name: key,
+    generation: undefined,
+    adopted: undefined,
+  };
   for (const [prop, value] of Object.entries(own)) {
     const inherited = merged[prop];
     if (MERGED_BY_KEY.has(prop) && isPlainMap(inherited) && isPlainMap(value))

@@ -1,4 +1,4 @@
-import { assessInstall, describeObservation, DISK_FLOOR_GB, MATRIX, VENDOR_MINIMUM } from '../core/matrix';
+import { assessInstall, describeObservation, MATRIX, VENDOR_MINIMUM } from '../core/matrix';
 import { problem, type Problem } from '../core/problems';
 import { count, show } from '../core/text';
 import { adoptedProblems, isAsFound } from './adopted';
@@ -7,30 +7,27 @@ import { azureFaults, type AzureMachineFacts } from './azure-faults';
 import { withDefaults } from './declare';
 import { bootFormatFor, COMMON_PROPS } from './props';
 import { isReference } from './references';
-import { RESERVED_SETTINGS } from './settings/raw';
-import { VM_TAGS } from './tags';
+import { settingProblems } from './settings/limits';
+import { GROUP_KEY, VM_TAGS } from './tags';
 import type { CeCommonProps, CeNodeProps, CeSiteProps } from './types';
 
 // What Azure or F5 would refuse later. These see only the props whose shape is right.
 
 const MAX_TAGS = 50;
 const OWN_TAGS: readonly string[] = Object.values(VM_TAGS);
-const LABEL_WORD = '[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?';
-const LABEL_KEY = new RegExp(`^(?:[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?/)?${LABEL_WORD}$`);
-const LABEL_VALUE = new RegExp(`^(?:${LABEL_WORD})?$`);
 
-function* diskProblems(props: Partial<CeCommonProps>, imageIsValid: boolean): Iterable<Problem> {
+function* diskProblems(props: Partial<CeCommonProps>, imageIsValid: boolean, floorGb: number): Iterable<Problem> {
   const { diskSizeGb, softwareVersion, osVersion } = props;
   if (diskSizeGb === undefined) return;
   const image = originOf(props.image ?? DEFAULT_IMAGE);
   const imageGb = (imageIsValid && imageSizeGb(image)) || 0;
-  if (diskSizeGb >= Math.max(DISK_FLOOR_GB, imageGb)) return;
+  if (diskSizeGb >= Math.max(floorGb, imageGb)) return;
 
   const assessment =
     softwareVersion && osVersion ? assessInstall({ softwareVersion, osVersion, diskSizeGb }, MATRIX) : undefined;
   const failure = assessment?.verdict === 'fails' ? assessment : undefined;
   const reasons = [
-    diskSizeGb < DISK_FLOOR_GB && `under the floor of ${DISK_FLOOR_GB} GB`,
+    diskSizeGb < floorGb && `under the floor of ${floorGb} GB`,
     diskSizeGb < imageGb && `smaller than image ${describeImage(image)} (${imageGb} GB)`,
   ].filter(Boolean);
   const complaint = `is ${reasons.join(' and ')}${failure ? `, and ${failure.summary} (ce/known-failure)` : ''}`;
@@ -68,9 +65,9 @@ function* machineProblems(
   }
 }
 
-function* tagProblems(tags: Readonly<Record<string, unknown>> = {}): Iterable<Problem> {
+export function* tagProblems(tags: Readonly<Record<string, unknown>> = {}, ownTags = OWN_TAGS): Iterable<Problem> {
   const entries = Object.entries(tags);
-  const room = MAX_TAGS - OWN_TAGS.length;
+  const room = MAX_TAGS - ownTags.length;
   if (entries.length > room) {
     yield problem(
       ['tags'],
@@ -82,7 +79,7 @@ function* tagProblems(tags: Readonly<Record<string, unknown>> = {}): Iterable<Pr
   const seen = new Set<string>();
   for (const [key, value] of entries) {
     const refusal = (complaint: string, fix: string) => problem(['tags', key], value, complaint, fix);
-    if (OWN_TAGS.includes(key.toLowerCase())) yield refusal('is set by the library', 'remove it');
+    if (ownTags.includes(key.toLowerCase())) yield refusal('is set by the library', 'remove it');
     else if (seen.has(key.toLowerCase())) yield refusal('repeats another tag: Azure ignores case', 'keep one of them');
     else if (!/^[^<>%&\\?/]{1,512}$/.test(key) || isReference(key)) {
       yield refusal('has a name that Azure refuses', 'use 1 to 512 literal characters, none of < > % & \\ ? /');
@@ -113,13 +110,14 @@ function* addressProblems(nics: readonly Addresses[], nodeCount: number | undefi
 function* commonProblems(
   props: Partial<CeSiteProps & CeNodeProps>,
   malformed: ReadonlySet<unknown>,
+  floorGb: number,
 ): Iterable<Problem> {
   // A site that already runs has shown that it can. The rules warn of what its next rebuild would meet.
   if (!isAsFound(props) && !malformed.has('adopted')) {
-    yield* diskProblems(props, !malformed.has('image'));
+    yield* diskProblems(props, !malformed.has('image'), floorGb);
     yield* machineProblems(props, malformed);
   }
-  yield* tagProblems(props.tags);
+  yield* tagProblems(props.tags, props.group ? [...OWN_TAGS, GROUP_KEY] : OWN_TAGS);
   if (props.insideSubnetId !== undefined || malformed.has('insideSubnetId')) return;
   for (const key of ['insidePrivateIp', 'insidePrivateIps', 'additionalNics'] as const) {
     if (props[key]?.length)
@@ -127,8 +125,12 @@ function* commonProblems(
   }
 }
 
-export function* nodeLimits(props: Partial<CeNodeProps>, malformed: ReadonlySet<unknown>): Iterable<Problem> {
-  yield* commonProblems(props, malformed);
+export function* nodeLimits(
+  props: Partial<CeNodeProps>,
+  malformed: ReadonlySet<unknown>,
+  floorGb: number,
+): Iterable<Problem> {
+  yield* commonProblems(props, malformed, floorGb);
   const one = (address?: string) => (address === undefined ? undefined : [address]);
   yield* addressProblems(
     [
@@ -144,8 +146,12 @@ export function* nodeLimits(props: Partial<CeNodeProps>, malformed: ReadonlySet<
   );
 }
 
-export function* siteLimits(props: Partial<CeSiteProps>, malformed: ReadonlySet<unknown>): Iterable<Problem> {
-  yield* commonProblems(props, malformed);
+export function* siteLimits(
+  props: Partial<CeSiteProps>,
+  malformed: ReadonlySet<unknown>,
+  floorGb: number,
+): Iterable<Problem> {
+  yield* commonProblems(props, malformed, floorGb);
   yield* addressProblems(
     [
       [['outsidePrivateIps'], props.outsideSubnetId, props.outsidePrivateIps],
@@ -159,21 +165,5 @@ export function* siteLimits(props: Partial<CeSiteProps>, malformed: ReadonlySet<
     malformed.has('nodeCount') ? undefined : (props.nodeCount ?? 1),
   );
   if (malformed.size === 0) yield* adoptedProblems(props);
-  for (const [key, value] of Object.entries<unknown>(props.labels ?? {})) {
-    if (LABEL_KEY.test(key) && typeof value === 'string' && (LABEL_VALUE.test(value) || isReference(value))) continue;
-    const fix = 'in key and value, use at most 63 letters, digits and _ . -, with a letter or digit at each end';
-    yield problem(['labels', key], value, 'is not a valid label', fix);
-  }
-  for (const key of Object.keys(props.siteSettings ?? {})) {
-    const fix = RESERVED_SETTINGS.get(key);
-    if (fix) yield problem(['siteSettings', key], undefined, 'cannot be set here', fix);
-    else if (!/^[a-z][a-z0-9_]*$/.test(key)) {
-      yield problem(
-        ['siteSettings', key],
-        undefined,
-        'is not an argument of the site',
-        "use the provider's snake_case name",
-      );
-    }
-  }
+  yield* settingProblems(props);
 }

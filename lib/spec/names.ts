@@ -36,3 +36,12 @@ export function nicRole(index: number): string {
 export function associationId(node: string, index: number): string {
   return index === 0 ? logicalId(node) : logicalId(node, nicRole(index));
 }
+
+export function deviceName(index: number): string {
+  return `eth${index}`;
+}
+
+/** What F5 has been seen to call a declared interface. It is a convention, not a contract. */
+export function interfaceName(site: string, hostname: string, index: number): string {
+  return `ves-io-securemesh-site-v2-${site}-network-${hostname}-${deviceName(index)}-0`;
+}

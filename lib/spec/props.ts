@@ -5,6 +5,7 @@ import { adoptedDigest, adoptedShape } from './adopted';
 import { bootFormatOf, DEFAULT_IMAGE, originOf, type BootFormat } from './azure';
 import { schemaOf, type Declarations } from './declare';
 import { FIRST_GENERATION } from './names';
+import { SETTING_PROPS } from './settings/props';
 import {
   addressPerNode,
   anyImage,
@@ -111,6 +112,11 @@ export const SITE_PROPS = {
     fixed: ({ additionalNics = [] }) =>
       additionalNics.map(({ subnetId, privateIps = [] }) => ({ subnetId, privateIps })),
   },
+  declareInterfaces: { shape: flag, default: false, fixed: true },
+  group: { shape: dnsLabel },
+  wave: { shape: whole(0, Infinity, 'use a whole number, 0 or more') },
+  ...SETTING_PROPS,
+  onSettingsChange: { shape: oneOf(['wait', 'sync']), default: 'wait' },
   onVersionChange: { shape: oneOf(['refuse', 'upgrade']), default: 'refuse' },
   labels: { shape: map<string>('use an object with literal keys; values may be references') },
   description: {

@@ -1,9 +1,11 @@
 import { isAsFound, withEditedTags } from './adopted';
+import type { AdoptedNode } from './adopted-types';
 import type { BootFormat } from './azure';
 import { fixedProps, withDefaults, type FixedProps, type WithDefaults } from './declare';
 import { nicRole, nodeName } from './names';
 import { bootFormatFor, COMMON_PROPS, NODE_PROPS, SITE_PROPS, zonesOf } from './props';
-import type { AdoptedNode, CeCommonProps, CeNodeNic, CeNodeProps, CeSiteProps } from './types';
+import { GROUP_KEY } from './tags';
+import type { CeCommonProps, CeNodeNic, CeNodeProps, CeSiteProps } from './types';
 
 // Checked props become a spec here, once. The constructs render a spec and decide nothing.
 
@@ -28,6 +30,7 @@ export interface NodeSpec extends Omit<WithDefaults<CeCommonProps, typeof COMMON
   /** With an `id` it is managed elsewhere. An adopted one stays as it was found, in every generation. */
   readonly publicIp?: { readonly id?: string; readonly isAdopted?: boolean; readonly tags?: Tags };
   readonly vmTags?: Tags;
+  readonly group?: string;
   /** Present while the node is on the generation in which it was adopted. */
   readonly found?: AdoptedNode;
   readonly wasAdopted?: boolean;
@@ -42,6 +45,7 @@ export interface SiteSpec extends WithDefaults<CeSiteProps, typeof SITE_PROPS> {
   readonly nodes: readonly NodeSpec[];
   readonly fixed: FixedProps;
   readonly isAsFound: boolean;
+  readonly isTrial?: boolean;
 }
 
 function nodeSpec(props: Omit<CeNodeProps, 'registrationToken'>): NodeSpec {
@@ -115,5 +119,6 @@ export function resolveSite(props: CeSiteProps): SiteSpec {
     const found = site.adopted?.nodes[index];
     return found ? adoptedNodeSpec(spec, found, site.adopted?.tags, isAsFound(props)) : spec;
   });
-  return { ...site, nodes, fixed: fixedProps(props, SITE_PROPS), isAsFound: isAsFound(props) };
+  const labels = { ...site.labels, ...(site.group && { [GROUP_KEY]: site.group }) };
+  return { ...site, labels, nodes, fixed: fixedProps(props, SITE_PROPS), isAsFound: isAsFound(props) };
 }

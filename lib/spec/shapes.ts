@@ -2,11 +2,11 @@ import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { z } from 'zod';
 import { isRecord, recordOf } from '../core/collections';
 import { closedObject, explained, problemsIn } from '../core/problems';
-import type { CustomImage, MarketplaceImage } from './azure';
 import { isPlainMap, isReference } from './references';
 import { keyProblem } from './ssh-key';
 
-// The shapes of single values. Limits that depend on other props are in limits.ts.
+// The shapes of single values. Limits that depend on other props are in limits.ts. What `meta` says
+// goes into the inventory's JSON Schema.
 
 const NAME = /^[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?$/;
 const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
@@ -37,27 +37,41 @@ const isText =
 
 /** Text that synth must know. */
 export function literal(pattern: RegExp, fix: string, complaint?: string) {
-  return where(isLiteral(pattern), fix, { complaint });
+  return where(isLiteral(pattern), fix, { complaint }).meta({ type: 'string' });
 }
 
 /** Text or a reference. Identifiers cannot hold `${`, so there it can only mean an expression. */
 export function identifier(pattern: RegExp, fix: string) {
-  return where((value): value is string => isText(pattern)(value) || isLiteral(RAW_EXPRESSION)(value), fix);
+  return where((value): value is string => isText(pattern)(value) || isLiteral(RAW_EXPRESSION)(value), fix).meta({
+    type: 'string',
+  });
 }
 
 export function whole(least: number, most: number, fix: string, complaint?: string) {
   const isWhole = (value: unknown): value is number =>
     Number.isSafeInteger(value) && Number(value) >= least && Number(value) <= most;
-  return where(isWhole, fix, { complaint });
+  return where(isWhole, fix, { complaint }).meta({ type: ['integer', 'string'], pattern: '^\\d+$' });
 }
 
 export function list<T>(item: z.ZodType<T>, fix: string): z.ZodType<readonly T[]> {
   return where((value): value is unknown[] => Array.isArray(value) && !isReference(value), fix).pipe(z.array(item));
 }
 
+/** Not a union, whose errors would speak of both kinds at once. */
+export function either<A, B>(isFirst: (value: unknown) => boolean, first: z.ZodType<A>, second: z.ZodType<B>) {
+  return z
+    .custom<A | B>()
+    .check(({ value, issues }) => {
+      for (const { path, ...params } of problemsIn(isFirst(value) ? first : second, value)) {
+        issues.push({ code: 'custom', input: value, path: [...path], params });
+      }
+    })
+    .meta({ alternatives: [first, second] });
+}
+
 /** Its keys and values have limits of their own. */
 export function map<T>(fix: string) {
-  return where((value): value is Readonly<Record<string, T>> => isPlainMap(value), fix);
+  return where((value): value is Readonly<Record<string, T>> => isPlainMap(value), fix).meta({ type: 'object' });
 }
 
 export function provider(type: string) {
@@ -75,7 +89,7 @@ export const resourceId = (what: string) => identifier(/^[^\s{}]+$/, `give the $
 export const subnetId = resourceId('subnet');
 export const ipAddress = identifier(IPV4, 'give an IPv4 address such as "10.0.1.4"');
 export const addressPerNode = list(ipAddress, 'list one address for each node');
-export const zone = identifier(/^[1-9]$/, 'name a zone as a string, such as "1"');
+export const zone = identifier(/^[1-9]$/, 'name a zone as a string, such as "1"').meta({ type: ['string', 'integer'] });
 export const resourceGroup = identifier(
   /^[\w().-]{1,90}(?<!\.)$/,
   'use at most 90 ASCII letters, digits and _ ( ) . -, with no period at the end',
@@ -127,14 +141,7 @@ const customImage = closedObject({
 const foundImage = closedObject({ ...marketplaceImage.shape, version: imagePart });
 const foundCustomImage = closedObject({ ...customImage.shape, id: resourceId('image') });
 
-/** Not a union, whose errors would speak of both kinds at once. */
-function eitherImage(marketplace: z.ZodType, custom: z.ZodType) {
-  return z.custom<MarketplaceImage | CustomImage>().check(({ value, issues }) => {
-    for (const { path, ...params } of problemsIn('id' in recordOf(value) ? custom : marketplace, value)) {
-      issues.push({ code: 'custom', input: value, path: [...path], params });
-    }
-  });
-}
+const hasId = (value: unknown) => 'id' in recordOf(value);
 
-export const exactImage = eitherImage(marketplaceImage, customImage);
-export const anyImage = eitherImage(foundImage, foundCustomImage);
+export const exactImage = either(hasId, customImage, marketplaceImage);
+export const anyImage = either(hasId, foundCustomImage, foundImage);

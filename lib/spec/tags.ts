@@ -4,3 +4,6 @@ export const VM_TAGS = {
   softwareVersion: 'f5xc-ce-software-version',
   osVersion: 'f5xc-ce-os-version',
 } as const;
+
+/** The VM tag and the F5 label that hold a site's group. */
+export const GROUP_KEY = 'f5xc-ce-group';

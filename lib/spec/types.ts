@@ -1,6 +1,9 @@
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import type { Pins } from '../core/versions';
+import type { Adopted } from './adopted-types';
 import type { BootFormat, CustomImage, MarketplaceImage } from './azure';
+import type { CeGroupOptions } from './group';
+import type { CeSiteSettings } from './settings/types';
 
 export type DiskType = 'Standard_LRS' | 'StandardSSD_LRS' | 'StandardSSD_ZRS' | 'Premium_LRS' | 'Premium_ZRS';
 
@@ -132,7 +135,7 @@ export interface CeSiteNic {
   readonly privateIps?: readonly string[];
 }
 
-export interface CeSiteProps extends CeCommonProps {
+export interface CeSiteProps extends CeCommonProps, CeSiteSettings {
   /**
    * Three nodes make an HA site. Fixed.
    * @default 1
@@ -164,14 +167,31 @@ export interface CeSiteProps extends CeCommonProps {
    */
   readonly onVersionChange?: 'refuse' | 'upgrade';
   /**
-   * F5 labels. An edit waits for the next rebuild.
+   * Tells F5 of each node and its interfaces when the site is created. BGP needs that. Fixed.
+   * @default false
+   */
+  readonly declareInterfaces?: boolean;
+  /**
+   * Sites of one group back each other up, so no plan or rollout takes down two of them.
+   * @default - none
+   */
+  readonly group?: string;
+  /**
+   * `ce-fleet upgrade` takes lower waves first.
+   * @default - after every wave
+   */
+  readonly wave?: number;
+  /**
+   * Whether an edit of labels, description or the typed settings waits for a rebuild, or for `ce-fleet sync`.
+   * @default 'wait'
+   */
+  readonly onSettingsChange?: 'wait' | 'sync';
+  /**
+   * F5 labels.
    * @default - none
    */
   readonly labels?: Readonly<Record<string, string>>;
-  /**
-   * An edit waits for the next rebuild.
-   * @default - none
-   */
+  /** @default - none */
   readonly description?: string;
   /**
    * Further arguments of `volterra_securemesh_site_v2`, in the provider's spelling. An edit waits for the next rebuild.
@@ -195,39 +215,9 @@ export interface CeFleetProps {
   readonly defaults?: Partial<Omit<CeSiteProps, 'name' | 'generation' | 'adopted'>>;
   /** A key is the site's name, unless the site gives its own `name`. */
   readonly sites: Readonly<Record<string, Partial<CeSiteProps>>>;
-}
-
-/** What `ce-fleet adopt` found of a running site. Keep it as it was written; only `notCarried` is yours to edit. */
-export interface Adopted {
-  /** While the site has this generation, it stays as it was found. */
-  readonly generation: number;
-  readonly pinsFrom?: string;
-  /** The `tags` prop as it was written. What is edited in that prop is also edited in each resource's own tags. */
-  readonly tags?: Readonly<Record<string, string>>;
-  readonly nodes: readonly AdoptedNode[];
-  /** What a rebuild leaves out or makes otherwise. A warning lists these until you delete them. */
-  readonly notCarried?: readonly string[];
-}
-
-export interface AdoptedNode {
-  readonly name: string;
-  readonly hostname: string;
-  readonly tags?: Readonly<Record<string, string>>;
-  readonly nics: readonly AdoptedNic[];
-  /** One that stays behind has an `id`. */
-  readonly publicIp?: {
-    readonly id?: string;
-    readonly location?: string;
-    readonly tags?: Readonly<Record<string, string>>;
-  };
-  readonly hasToken?: boolean;
-  readonly hasApproval?: boolean;
-}
-
-export interface AdoptedNic {
-  readonly ipConfiguration: string;
-  /** These two are here only where no prop says them, and they outlive a rebuild. */
-  readonly subnetId?: string;
-  readonly securityGroupId?: string;
-  readonly tags?: Readonly<Record<string, string>>;
+  /**
+   * A `CeSiteGroup` for each key, over the sites that have it as their `group`.
+   * @default - none
+   */
+  readonly groups?: Readonly<Record<string, CeGroupOptions>>;
 }

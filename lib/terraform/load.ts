@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isRecord, recordOf } from '../core/collections';
 import { refuse } from '../core/errors';
 import type { Snapshot } from '../core/snapshot';
@@ -7,11 +7,13 @@ import { printable, show } from '../core/text';
 import { readConfiguration } from './configuration';
 import { naming, readText } from './files';
 import { parseOutput, SAVE_A_PLAN } from './json-text';
+import { isManifest, looksLikeManifests, readManifests, readYamlManifests } from './manifests';
 import { readPlan } from './plan';
 import { readState } from './state';
 
 type Json = Record<string, unknown>;
 
+export const DEFAULT_PATH = 'cdktf.out';
 const STACK_FILE = 'cdk.tf.json';
 const TOP_LEVEL_BLOCKS = new Set(
   '// terraform provider resource data module variable output locals moved import removed check ephemeral action'.split(
@@ -29,6 +31,7 @@ function isConfiguration(json: Json): boolean {
 /** Tells synthesized JSON, a plan and state apart, and refuses anything else. Errors continue the input's name. */
 export function snapshotOf(json: Json): Snapshot {
   if (isConfiguration(json)) return readConfiguration([json]);
+  if (isManifest(json)) return readManifests([json]);
   if ('lineage' in json && 'serial' in json) {
     refuse('is a raw state file. Convert it first: terraform show -json > state.json');
   }
@@ -49,6 +52,12 @@ export function snapshotOf(json: Json): Snapshot {
 
 function readJson(path: string): Json {
   return naming(path, () => parseOutput(readText(path)));
+}
+
+/** JSON, or the text of YAML manifests. The text of a large plan is let go before its snapshot is made. */
+function parseInput(path: string): Json | string {
+  const text = readText(path);
+  return looksLikeManifests(text) ? text : parseOutput(text);
 }
 
 function stackFiles(folder: string): string[] {
@@ -84,10 +93,26 @@ function isFolder(path: string): boolean {
   }
 }
 
-/** Reads a `cdktf.out` folder, a JSON file, or standard input for `-`. */
+/** Reads a `cdktf.out` folder, a JSON or YAML file, or standard input for `-`. */
 export function loadSnapshot(path: string): Snapshot {
   if (path !== '-' && isFolder(path)) return readConfiguration(stackFiles(path).map(readStack));
-  if (path === 'cdktf.out') refuse('cdktf.out does not exist. Run "cdktf synth" first, or name a plan\'s JSON file.');
-  const json = readJson(path);
-  return naming(path, () => snapshotOf(json));
+  if (path === DEFAULT_PATH) refuse('cdktf.out does not exist. Run "cdktf synth" first, or name a plan\'s JSON file.');
+  const json = naming(path, () => parseInput(path));
+  return typeof json === 'string' ? naming(path, () => readYamlManifests(json)) : naming(path, () => snapshotOf(json));
+}
+
+/** Reads several paths as one fleet. It is a plan if any of them is, since only a plan has changes to judge. */
+export function loadSnapshots(paths: readonly string[]): Snapshot {
+  const distinct = [...new Map(paths.map((path) => [path === '-' ? path : resolve(path), path])).values()];
+  if (distinct.length <= 1) return loadSnapshot(distinct[0] ?? DEFAULT_PATH);
+  const snapshots = distinct.map((input) => {
+    const snapshot = loadSnapshot(input);
+    for (const resource of snapshot.resources) Object.assign(resource, { input });
+    return { ...snapshot, notes: snapshot.notes.map((note) => `${input}: ${note}`) };
+  });
+  return {
+    kind: (['plan', 'configuration'] as const).find((kind) => snapshots.some((each) => each.kind === kind)) ?? 'state',
+    resources: snapshots.flatMap(({ resources }) => resources),
+    notes: snapshots.flatMap(({ notes }) => notes),
+  };
 }

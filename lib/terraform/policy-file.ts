@@ -41,10 +41,11 @@ function parseWithComments(text: string): unknown {
   );
 }
 
+/** Its JSON, which is not checked yet. */
+export function readPolicyFile(path: string): unknown {
+  return naming(path, () => parseWithComments(readText(path)));
+}
+
 export function loadPolicy(path: string, catalog: Catalog): Policy {
-  return parsePolicy(
-    naming(path, () => parseWithComments(readText(path))),
-    catalog,
-    path,
-  );
+  return parsePolicy(readPolicyFile(path), catalog, path);
 }

@@ -2,7 +2,7 @@ import type { Observation } from '../core/matrix';
 import { describePair, PIN_NAMES } from '../core/versions';
 import type { CreatedSite } from '../fleet/as-created';
 import type { LiveSite } from './api/live-site';
-import { stateOf } from './status';
+import { stateOf } from './states';
 
 /** What a site's status proves about its first install, or why it proves nothing. */
 export function observeFirstInstall(
@@ -10,7 +10,7 @@ export function observeFirstInstall(
   live: LiveSite | undefined,
   today: string,
 ): Observation | string {
-  const { name, softwareVersion, osVersion, diskSizeGb, image } = created;
+  const { name, softwareVersion, osVersion, diskSizeGb, platform, image } = created;
   const state = stateOf(created, live);
   if (state === 'drifted' || state === 'upgrading' || state === 'retrying') {
     return `it has been upgraded since it was created with ${describePair(created)}, so its status no longer shows that install`;
@@ -24,5 +24,14 @@ export function observeFirstInstall(
 
   const date = /^\d{4}-\d\d-\d\d/.exec(live.softwareVersion.changedAt ?? '')?.[0] ?? today;
   const result = state === 'stuck' ? 'fails' : 'installs';
-  return { softwareVersion, osVersion, diskSizeGb, result, date, image, source: `ce-fleet record, site ${name}` };
+  return {
+    softwareVersion,
+    osVersion,
+    diskSizeGb,
+    platform,
+    result,
+    date,
+    image,
+    source: `ce-fleet record, site ${name}`,
+  };
 }

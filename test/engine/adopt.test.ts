@@ -73,8 +73,7 @@ for (const [engine, route] of [
         );
       } else {
         await workspace.must(
-          'state',
-          'rm',
+          'state rm',
           'volterra_token.ce_trio-0',
           'azurerm_linux_virtual_machine.ce_branch-a-0',
           `azurerm_public_ip.ce_${SOLO}-0`,
@@ -114,15 +113,10 @@ for (const [engine, route] of [
       const errors = await edit({
         trio: { adopted: undefined },
         'branch-a': { softwareVersion: OLD_BUILD },
-        'branch-b': { diskSizeGb: 30 },
+
         [SOLO]: { sshPublicKey: sshKey(2) },
       }).refusedPlan();
-      for (const words of [
-        'trio: adopted cannot',
-        'branch-a is pinned',
-        'cannot shrink from 31',
-        `${SOLO}: sshPublicKey cannot`,
-      ])
+      for (const words of ['trio: adopted cannot', 'branch-a is pinned', `${SOLO}: sshPublicKey cannot`])
         expect(errors).toContain(words);
     });
 
@@ -133,6 +127,7 @@ for (const [engine, route] of [
       expect(workspace.azure.find('disks', 'solo-disk').properties.diskSizeGB).toBe(80);
       expect(workspace.azure.find('publicIPAddresses', 'pip-solo').tags).toEqual({ kept: 'always', cost: 'edge' });
       expect(workspace.azure.find('virtualMachines', 'VM-Solo').tags).not.toHaveProperty('owner');
+      expect(await edit({ [SOLO]: { diskSizeGb: 79 } }).refusedPlan()).toContain('cannot shrink from 80');
     });
 
     test('a new generation meets the full rules, builds the standard form, and keeps address, groups and subnets', async () => {

@@ -50,6 +50,11 @@ describeWithEngine('tofu', 'what synth writes', (workspace) => {
     expect((await workspace.use(exampleStack(name)).run('validate')).output).toContain('The configuration is valid.');
   });
 
+  test.each(['pair', 'bgp'])('the plan of examples/%s.ts is clean', async (name) => {
+    const { json } = await workspace.use(exampleStack(name)).plan(`-var=ssh_public_key=${sshKey()}`);
+    expect(check(json)).toMatchObject({ findings: [], notes: [], summary: { sites: name === 'pair' ? 2 : 1 } });
+  });
+
   test("the example fleet's plan is clean", async () => {
     const { json } = await workspace.use(exampleStack('fleet')).plan(`-var=ssh_public_key=${sshKey()}`);
     expect(check(json)).toMatchObject({ findings: [], summary: { sites: 3, nodes: 5 } });

@@ -9,9 +9,6 @@ import { listen } from './loopback';
 const IDENTITY = '00000000-0000-4000-8000-000000000002';
 const VM = /\/virtualmachines\/[^/]+$/;
 
-/** The provider's SDK otherwise waits ten seconds after each deletion. */
-const NO_POLLING_DELAY = { 'x-go-azure-sdk-skip-polling-delay': 'true' };
-
 const refusal = (code, status = 400) => [status, { error: { code, message: code } }];
 
 function merge(target, patch) {
@@ -46,7 +43,7 @@ export class Azure {
       const polling = { 'azure-asyncoperation': `${this.#url}/operations/1?api-version=1`, 'retry-after': '0' };
       response.writeHead(status, {
         'content-type': 'application/json',
-        ...NO_POLLING_DELAY,
+
         ...(isOperation && polling),
       });
       response.end(JSON.stringify(json));
@@ -65,6 +62,8 @@ export class Azure {
   get environment() {
     return {
       ARM_METADATA_HOSTNAME: this.#server.host,
+      // The provider's SDK otherwise waits ten seconds after each deletion.
+      GO_AZURE_SDK_SKIP_POLLING_DELAY: 'true',
       ARM_USE_CLI: 'false',
       ARM_USE_MSI: 'false',
       ARM_RESOURCE_PROVIDER_REGISTRATIONS: 'none',
@@ -121,6 +120,12 @@ export class Azure {
     if (VM.test(key)) {
       if (this.refusedVms.has(name)) return refusal('SkuNotAvailable');
       this.#boot(resource);
+    }
+    // The provider reads a balancer's parts by their ids, and its pools from the balancer.
+    for (const kind of /\/loadbalancers\/[^/]+$/.test(key)
+      ? ['frontendIPConfigurations', 'probes', 'loadBalancingRules']
+      : []) {
+      for (const part of resource.properties[kind] ?? []) part.id = `${id}/${kind}/${part.name}`;
     }
     this.resources.set(key, resource);
     return [200, resource];

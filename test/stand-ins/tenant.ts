@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { listen } from './loopback';
+import { SiteForms } from './site-forms';
 
 export const TOKEN = 'stand-in/api+token=';
 export const MINUTE = 60_000;
@@ -37,6 +38,7 @@ const COURSES = {
 
 export class Tenant {
   readonly sites = new Map();
+  readonly forms = new SiteForms();
   readonly requests = [];
   /** The upgrades that the tenant acted on. */
   readonly posts = [];
@@ -103,7 +105,7 @@ export class Tenant {
     response.writeHead(fault?.status ?? status, fault?.headers).end(fault ? fault.body : JSON.stringify(json));
   }
 
-  #answer({ method, path, body }): [number, object] {
+  #answer({ method, path, url, body }): [number, object] {
     const notFound: [number, object] = [404, { code: 5, message: 'not found' }];
     if (path.startsWith('/api/maurice')) {
       if (!this.hasPrechecks || method !== 'GET') return notFound;
@@ -111,12 +113,15 @@ export class Tenant {
       const [, name = ''] = /^\/api\/maurice\/namespaces\/system\/sites\/([^/]+)\/pre_upgrade_check$/.exec(path) ?? [];
       return this.sites.has(decodeURIComponent(name)) ? [200, { checklist: this.checklist }] : notFound;
     }
+    const [, object] = /^\/api\/config\/namespaces\/system\/securemesh_site_v2s\/([^/]+)$/.exec(path) ?? [];
+    if (this.sites.has(object) && method === 'GET') return this.forms.read(object, url);
+    if (this.sites.has(object) && method === 'PUT') return this.forms.write(object, body);
     const match = /^\/api\/config\/namespaces\/system\/sites(?:\/([^/]+)(?:\/upgrade_(sw|os))?)?$/.exec(path);
     if (!match || method !== (match[2] ? 'POST' : 'GET')) return notFound;
     if (!match[1]) {
       const items = [...this.sites.keys()].map((name) => {
         const { spec, status } = this.#describe(this.site(name));
-        return { name, get_spec: spec, status_set: status };
+        return { name, labels: this.forms.of(name).metadata.labels, get_spec: spec, status_set: status };
       });
       return [200, { items: [{ name: 'ny8-nyc', get_spec: { site_type: 'REGIONAL_EDGE' } }, ...items], errors: [] }];
     }
@@ -144,6 +149,7 @@ export class Tenant {
       last_installed_version: sw.installed,
       available_version: 'crt-20260801-0205',
       software_version_expiry_date: sw.expires,
+      nonconforming_state: sw.nonconforming,
       deployment_state: attempt(sw),
     };
     return {

@@ -1,7 +1,10 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { POLICY_CHECKS } from '../../lib/core/engine';
 import { policySchema } from '../../lib/core/policy-schema';
 import { BUILT_IN } from '../../lib/rules/catalog';
+import { inventorySchema } from '../../lib/spec/inventory';
 
 function entry({ id, severity, fires, why, fix, needsPlan }: any) {
   const kind = `${severity === 'error' ? 'Error' : 'Warning'}${needsPlan ? ', in plans only' : ''}.`;
@@ -19,15 +22,60 @@ function ruleReference() {
     ...Object.values(POLICY_CHECKS).map(entry),
     '## Opt-in packs',
     "These are off unless the policy's `packs` names them: `cos` (Container-Optimized OS), `aks-arc` (AKS on Azure Local, " +
-      "with its `release` option) and `ovh` (OVHcloud). Their attribute paths come from the providers' docs and were " +
+      "with its `release` option) and `ovh` (OVHcloud, also in provider-ovh manifests). Their attribute paths come from the providers' docs and were " +
       "not tried on real plans. A finding's subject is the resource's address.",
     ...BUILT_IN.packs.flatMap((pack) => pack.rules).map(entry),
   ].join('\n\n');
 }
 
+/** Each prop's comment, as an editor should show it. */
+function propComments() {
+  const source = ['types', 'settings/types', 'group']
+    .map((name) => readFileSync(join(__dirname, `../../lib/spec/${name}.ts`), 'utf8'))
+    .join('');
+  const comments = Array.from(source.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\s*readonly (\w+)/gs), ([, text, prop]) => [
+    prop,
+    text
+      .replace(/\s*\n\s*\*?\s*/g, ' ')
+      .replace(/@default (- )?/, 'Default: ')
+      .trim(),
+  ]);
+  return Object.fromEntries(comments.reverse());
+}
+
+function jsonSchemaOf(schema) {
+  const override = ({ jsonSchema }) => {
+    if (jsonSchema.alternatives) jsonSchema.anyOf = jsonSchema.alternatives.map(jsonSchemaOf);
+    delete jsonSchema.alternatives;
+  };
+  const { $schema, ...json }: any = z.toJSONSchema(schema, { target: 'draft-7', unrepresentable: 'any', override });
+  return json;
+}
+
+function inventoryJsonSchema() {
+  const json = jsonSchemaOf(inventorySchema);
+  const comments = propComments();
+  const { sites, groups } = json.properties;
+  const props = sites.additionalProperties.properties;
+  for (const [name, prop] of Object.entries<any>(props)) prop.description = comments[name];
+  const pointers = (names) => Object.fromEntries(names.map((name) => [name, { $ref: `#/definitions/${name}` }]));
+  json.properties.defaults.properties = pointers(Object.keys(json.properties.defaults.properties));
+  sites.additionalProperties.properties = pointers(Object.keys(props));
+  for (const members of [sites, groups]) members.additionalProperties.type = ['object', 'null'];
+  const patternProperties = { '^(x-|\\$schema$)': {} };
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'ce-fleet inventory',
+    ...json,
+    patternProperties,
+    definitions: props,
+  };
+}
+
 /** Files that are made from the source, by path. */
 export const GENERATED = {
   'docs/rules.md': `${ruleReference()}\n`,
+  'docs/inventory.schema.json': `${JSON.stringify(inventoryJsonSchema(), null, 2)}\n`,
   'docs/policy.schema.json': `${JSON.stringify(
     {
       title: 'ce-fleet policy',

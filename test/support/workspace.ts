@@ -54,8 +54,11 @@ export class Workspace {
     };
     return new Promise((resolve) => {
       const options = { cwd: this.folder, env, maxBuffer: 2 ** 28, timeout: 240_000 };
-      execFile(findEngine(this.engine), [command, '-no-color', ...args], options, (error, stdout, stderr) =>
-        resolve({ ok: !error, stdout, output: (stdout + stderr).replace(/\s+/g, ' ') }),
+      execFile(
+        findEngine(this.engine),
+        [...command.split(' '), '-no-color', ...args],
+        options,
+        (error, stdout, stderr) => resolve({ ok: !error, stdout, output: (stdout + stderr).replace(/\s+/g, ' ') }),
       );
     });
   }

@@ -1,11 +1,12 @@
-import { boundsOf, type Observation } from '../../core/matrix';
+import { groupBy } from '../../core/collections';
+import { boundsOf, platformOf, type Install, type Observation } from '../../core/matrix';
 import { resolvePolicy } from '../../core/policy';
 import { printable } from '../../core/text';
-import { sortVersions, type Pins } from '../../core/versions';
+import { PIN_NAMES, sortVersions } from '../../core/versions';
 import { policyFrom, type PolicyFlag } from '../policy';
-import { colorsOf, columns, EXIT, print, toJson, type Host } from '../terminal';
+import { colorsOf, columns, EXIT, fits, print, say, toJson, widthOf, type Host } from '../terminal';
 
-function cellLines(pins: Pins, observations: readonly Observation[]): string[] {
+function cellLines(pins: Omit<Install, 'diskSizeGb'>, observations: readonly Observation[]): string[] {
   const {
     failures: [failure],
     successes: [success],
@@ -17,36 +18,51 @@ function cellLines(pins: Pins, observations: readonly Observation[]): string[] {
   return lines.length > 0 ? lines : ['untested'];
 }
 
+/** A grid, or where that is too wide, a line for each pair that is known. */
+function gridOf(observations: readonly Observation[], host: Host): string[] {
+  const { bold, red } = colorsOf(host);
+  const [builds = [], systems = []] = PIN_NAMES.map((pin) =>
+    sortVersions(
+      pin,
+      observations.map((row) => row[pin]),
+    ),
+  );
+  const cell = (softwareVersion: string, osVersion: string) =>
+    cellLines({ softwareVersion, osVersion, platform: observations[0]?.platform }, observations);
+  const rows = builds.flatMap((build) => {
+    const lines = [0, 1].map((line) => [line === 0 ? build : '', ...systems.map((os) => cell(build, os)[line] ?? '')]);
+    return lines.filter((line) => line.some(Boolean));
+  });
+  const grid = [['software', ...systems.map((os) => `OS ${os}`)], ...rows];
+  const paint = (text: string) => (text.startsWith('fails') ? red(text) : text);
+  if (fits(grid, widthOf(host))) return columns(grid, (text, row) => (row === 0 ? bold(text) : paint(text)));
+  return builds.flatMap((build) => [
+    bold(build),
+    ...columns(
+      systems.flatMap((os) =>
+        cell(build, os).flatMap((text, line) =>
+          text === 'untested' ? [] : [['', line === 0 ? `OS ${os}` : '', text]],
+        ),
+      ),
+      paint,
+    ),
+  ]);
+}
+
 export async function matrix(host: Host, flags: PolicyFlag & { format: string }): Promise<number> {
   const { observations } = resolvePolicy(await policyFrom(flags));
   if (flags.format === 'json') {
     print(host.stdout, toJson({ observations }));
     return EXIT.clean;
   }
-  const systems = sortVersions(
-    'osVersion',
-    observations.map((row) => row.osVersion),
-  );
-  const rows = sortVersions(
-    'softwareVersion',
-    observations.map((row) => row.softwareVersion),
-  ).flatMap((softwareVersion) => {
-    const cells = systems.map((osVersion) => cellLines({ softwareVersion, osVersion }, observations));
-    const lines = [0, 1].map((line) => [line === 0 ? softwareVersion : '', ...cells.map((cell) => cell[line] ?? '')]);
-    return lines.filter((line) => line.some(Boolean));
-  });
-  const { bold, red } = colorsOf(host);
+  const grids = Array.from(groupBy(observations, platformOf), ([platform, rows]) => [
+    ...(platform === 'azure' ? [] : [`On ${platform}:`]),
+    ...gridOf(rows, host),
+    '',
+  ]);
   const sources = new Set(
     observations.map(({ image, source }) => printable(`  image ${image ?? 'not recorded'}: ${source}`)),
   );
-  print(
-    host.stdout,
-    ...columns([['software', ...systems.map((os) => `OS ${os}`)], ...rows], (cell, row) =>
-      row === 0 ? bold(cell) : cell.startsWith('fails') ? red(cell) : cell,
-    ),
-    '',
-    'First installs only. Any other pair or size is untested. Measured on:',
-    ...sources,
-  );
+  say(host, ...grids.flat(), 'First installs only. Any other pair or size is untested. Measured on:', ...sources);
   return EXIT.clean;
 }

@@ -1,32 +1,65 @@
+import { existsSync } from 'node:fs';
 import { refuse } from '../../core/errors';
-import type { Observation } from '../../core/matrix';
-import { printable, today } from '../../core/text';
+import { describeObservation, mergeObservations, type Observation } from '../../core/matrix';
+import { resolvePolicy, type Policy } from '../../core/policy';
+import { count, printable, today } from '../../core/text';
+import { describePair } from '../../core/versions';
 import { asCreated } from '../../fleet/as-created';
-import { targetsIn } from '../../fleet/targets';
 import { loadSnapshot } from '../../terraform/load';
+import { addObservations } from '../../terraform/policy-edit';
 import { observeFirstInstall } from '../../xc/first-installs';
-import { withClient, type SiteFlag } from '../tenant';
-import { EXIT, print, toJson, type Host } from '../terminal';
+import { writing } from '../files';
+import { DEFAULT_POLICY_FILE, policyFrom } from '../policy';
+import { targetsFor, withClient, type TenantFlags } from '../tenant';
+import { EXIT, print, say, toJson, warn, type Host } from '../terminal';
 
-export interface RecordFlags extends SiteFlag {
+export interface RecordFlags extends TenantFlags {
   readonly assumeDiskUnchanged?: boolean;
+  readonly write?: boolean;
+}
+
+function describeRow(row: Observation): string {
+  return `${describePair(row)} ${row.result} on ${row.diskSizeGb} GB${row.platform ? ` on ${row.platform}` : ''}`;
+}
+
+function keep(host: Host, file: string, policy: Policy, seen: readonly Observation[]): number {
+  const { added, contradictions } = mergeObservations(resolvePolicy(policy).observations, seen);
+  if (added.length > 0) writing(file, () => addObservations(file, added));
+  const known = seen.length > added.length ? `; ${seen.length - added.length} more said nothing new` : '';
+  say(
+    host,
+    printable(`Added ${count(added.length, 'observation')} to ${file}${known}.`),
+    ...added.map((row) => `  ${describeRow(row)}`),
+  );
+  for (const { row, against } of contradictions) {
+    warn(
+      host,
+      printable(
+        `Contradiction: ${describeRow(row)}, but it ${describeObservation(against)}. Both are kept, and the failure wins until you remove it.`,
+      ),
+    );
+  }
+  return contradictions.length > 0 ? EXIT.needsAttention : EXIT.clean;
 }
 
 export async function record(host: Host, path: string, flags: RecordFlags): Promise<number> {
+  const file = flags.policy ?? DEFAULT_POLICY_FILE;
+  if (flags.write && file === '-') refuse('--write needs a policy file, and cannot write to standard input.');
+  const policy = flags.write && !existsSync(file) ? {} : await policyFrom(flags);
   const snapshot = loadSnapshot(path);
-  if (snapshot.kind !== 'state') {
+  if (snapshot.kind !== 'state')
     refuse(`record needs state, and this is a ${snapshot.kind}. Run: terraform show -json > state.json`);
-  }
-  const targets = targetsIn(snapshot, flags.site);
+  const targets = targetsFor(host, snapshot, policy, flags);
   const live = await withClient(host, (client) => client.sites(targets.map(({ name }) => name)));
   const observations: Observation[] = [];
   for (const target of targets) {
     const created = asCreated(target, flags.assumeDiskUnchanged ?? false);
     const outcome =
       typeof created === 'string' ? created : observeFirstInstall(created, live.get(target.name), today());
-    if (typeof outcome === 'string') print(host.stderr, printable(`Left out ${target.name}: ${outcome}.`));
+    if (typeof outcome === 'string') warn(host, printable(`Left out ${target.name}: ${outcome}.`));
     else observations.push(outcome);
   }
+  if (flags.write) return keep(host, file, policy, observations);
   print(host.stdout, toJson({ observations }));
   return EXIT.clean;
 }

@@ -1,107 +1,132 @@
-import { resolvePolicy } from '../../core/policy';
-import { count, listed, printable } from '../../core/text';
-import { rebuildAdvice, targetsIn } from '../../fleet/targets';
-import { loadSnapshot } from '../../terraform/load';
-import type { XcClient } from '../../xc/api/client';
+import { refuse } from '../../core/errors';
+import { policyForSite, resolvePolicy } from '../../core/policy';
+import { isBlank, type Value } from '../../core/snapshot';
+import { show } from '../../core/text';
+import { parseDeadline } from '../../core/time';
+import { rebuildAdvice } from '../../fleet/advice';
+import { inWave } from '../../fleet/targets';
+import { loadSnapshots } from '../../terraform/load';
+import { XcClient } from '../../xc/api/client';
+import { systemClock } from '../../xc/clock';
 import { planUpgrade, type SitePlan } from '../../xc/rollout/plan';
-import { needsWork, runUpgrade, type RolloutResult } from '../../xc/rollout/run';
-import { describeStep } from '../../xc/rollout/steps';
-import { policyFrom, type PolicyFlag } from '../policy';
+import { needsWork, runUpgrade, type RolloutOptions, type RolloutResult } from '../../xc/rollout/run';
+import { roundsOf } from '../../xc/rollout/schedule';
+import { CARRY_ON, describePlans, describeResult, describeRounds, upgradeToJson } from '../formats/upgrade';
+import { policyFrom } from '../policy';
 import { watchProgress } from '../progress';
-import { withClient, type SiteFlag } from '../tenant';
-import { colorsOf, EXIT, print, type Colors, type Host } from '../terminal';
+import { targetsFor, withClient, type TenantFlags } from '../tenant';
+import { colorsOf, EXIT, print, say, warn, type Host } from '../terminal';
+import { runVerify } from '../verify';
 
-export interface UpgradeFlags extends SiteFlag, PolicyFlag {
+export interface UpgradeFlags extends TenantFlags {
   readonly yes?: boolean;
   readonly retry?: boolean;
   readonly allowDowngrade?: boolean;
+  readonly allowUnknownVersion?: boolean;
   readonly ignorePrechecks?: boolean;
   readonly parallel: number;
+  readonly wave?: number;
+  readonly until?: string;
+  readonly soak: number;
+  readonly verify?: string;
+  readonly verifyTimeout: number;
   readonly poll: number;
   readonly timeout: number;
+  readonly format: 'text' | 'json';
 }
 
-const CARRY_ON = 'Steps already posted go on at F5. Run the same command to carry on.';
+const EXITS = {
+  planned: EXIT.clean,
+  done: EXIT.clean,
+  refused: EXIT.needsAttention,
+  'timed-out': EXIT.timedOut,
+  'window-closed': EXIT.timedOut,
+};
 
-function describePlan(plan: SitePlan, advice: string, { retry }: UpgradeFlags, { bold, red }: Colors): string[] {
-  const steps = plan.steps.map((step, index) => {
-    const failed = retry
-      ? 'failed; will be posted again'
-      : 'failed; will be waited for, and posted again only with --retry';
-    const state = step.requested ? ` (${step.failed ? failed : 'already requested; will be waited for'})` : '';
-    return `${index + 1}. ${describeStep(step)}${state}`;
-  });
-  const lines = [
-    ...steps,
-    ...plan.notes.map((note) => `note: ${note}`),
-    ...(steps.length > 0 ? [`for a later rebuild: ${advice}`] : []),
-  ];
-  return [
-    `${bold(printable(plan.site.name))} (${plan.state})`,
-    ...lines.map((line) => `  ${printable(line)}`),
-    ...plan.refusals.map((refusal) => `  ${red('refused')}: ${printable(refusal)}`),
-    '',
-  ];
+function deadlineOf({ until }: UpgradeFlags, now: number): number | undefined {
+  if (until === undefined) return undefined;
+  return (
+    parseDeadline(until, now) ??
+    refuse(
+      `--until ${show(until)} is neither a time with a zone nor a duration. Write it as 2027-01-09T04:00+01:00, 03:00Z or 2h30m.`,
+    )
+  );
 }
 
-function describeResult({ outcome, sites }: RolloutResult): string[] {
-  const names = (wanted: string) => sites.filter((site) => site.outcome === wanted).map(({ name }) => name);
-  const queued = names('queued');
-  return [
-    `Moved ${names('done').length} of ${count(sites.length, 'site')}.`,
-    ...sites.filter((site) => site.outcome === 'refused').map(({ name, phase }) => `Stopped at ${name}: ${phase}`),
-    ...sites
-      .filter((site) => site.outcome === 'timed-out')
-      .map(({ name, step, phase }) => `Timed out on ${name}, ${step}: ${phase}.`),
-    ...(queued.length > 0 ? [`Not started: ${listed(queued)}.`] : []),
-    ...(outcome === 'timed-out'
-      ? [`The outcome is still open. ${CARRY_ON} Add --retry to post a failed step again.`]
-      : []),
-  ].map(printable);
-}
-
-async function rollOut(host: Host, client: XcClient, plans: readonly SitePlan[], flags: UpgradeFlags): Promise<number> {
+async function rollOut(
+  host: Host,
+  client: XcClient,
+  plans: readonly SitePlan[],
+  flags: UpgradeFlags,
+  more: RolloutOptions,
+): Promise<RolloutResult> {
   const view = watchProgress(host, client.clock, plans.length);
   const interrupt = () => {
     view.stop();
-    print(host.stderr, `Interrupted. ${CARRY_ON}`);
+    warn(host, `Interrupted. ${CARRY_ON}`);
     process.exit(EXIT.interrupted);
   };
-  process.once('SIGINT', interrupt);
-  const options = { ...flags, pollSeconds: flags.poll, timeoutSeconds: flags.timeout, onChange: view.update };
-  const result = await runUpgrade(client, plans, options).finally(() => {
-    process.off('SIGINT', interrupt);
+  const { verify: command } = flags;
+  const verify = async (site: string) => {
+    const failure = await runVerify(command ?? '', site, host, Math.min(flags.verifyTimeout, flags.timeout));
+    return failure && client.redact(failure);
+  };
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  const options = {
+    ...more,
+    pollSeconds: flags.poll,
+    timeoutSeconds: flags.timeout,
+    soakSeconds: flags.soak,
+    onChange: view.update,
+    onWait: view.say,
+  };
+  return runUpgrade(client, plans, { ...options, verify: command === undefined ? undefined : verify }).finally(() => {
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
     view.stop();
   });
-  print(host.stdout, '', ...describeResult(result));
-  return { done: EXIT.clean, refused: EXIT.needsAttention, 'timed-out': EXIT.timedOut }[result.outcome];
 }
 
-export async function upgrade(host: Host, path: string, flags: UpgradeFlags): Promise<number> {
-  const { observations } = resolvePolicy(await policyFrom(flags));
-  const targets = targetsIn(loadSnapshot(path), flags.site);
-  const advice = new Map(targets.map((target) => [target.name, rebuildAdvice(target, observations)]));
-  const say = (...lines: string[]) => print(host.stdout, ...lines);
+export async function upgrade(host: Host, paths: readonly string[], flags: UpgradeFlags): Promise<number> {
+  const until = deadlineOf(flags, (host.clock ?? systemClock).now());
+  const policy = resolvePolicy(await policyFrom(flags));
+  const targets = inWave(targetsFor(host, loadSnapshots(paths), policy, flags), flags.wave);
+  const advice = new Map(targets.map((target) => [target.name, rebuildAdvice(target, policy.observations)]));
+  // With JSON on standard output, the words go to standard error.
+  const talk = flags.format === 'json' ? { ...host, stdout: host.stderr } : host;
+  const options = { ...flags, policy, until, verify: undefined };
 
   return withClient(host, async (client) => {
-    const all = await planUpgrade(client, targets, flags);
-    for (const plan of all) {
-      if (needsWork(plan) || plan.notes.length > 0)
-        say(...describePlan(plan, advice.get(plan.site.name) ?? '', flags, colorsOf(host)));
-    }
+    const all = await planUpgrade(client.within(flags.timeout * 1000), targets, options);
     const plans = all.filter(needsWork);
-    const [canary] = plans;
-    if (!canary) {
-      say('Nothing to do: every site is on its pins.');
-      return EXIT.clean;
+    const rounds = roundsOf(
+      plans.map(({ site }) => site),
+      flags.parallel,
+    );
+    const end = (outcome: keyof typeof EXITS, lines: string[], result?: RolloutResult) => {
+      say(talk, ...lines);
+      if (flags.format === 'json') print(host.stdout, upgradeToJson(all, rounds, outcome, result));
+      return EXITS[outcome];
+    };
+    for (const text of describePlans(all, advice, flags.retry ?? false, colorsOf(talk))) say(talk, text);
+
+    if (plans.length === 0) {
+      const hasPlainHcl = targets.some(
+        ({ name, site }) => site && !site.record && isBlank(policyForSite(policy, name) as Value),
+      );
+      return end('done', [
+        'Nothing to do: every site is on its pins.',
+        ...(hasPlainHcl ? ['To move a site of plain HCL, put its new pins under "sites" in the policy.'] : []),
+      ]);
     }
-    if (plans.some(({ refusals }) => refusals.length > 0)) {
-      say('Nothing was posted. Deal with the refusals, or choose other sites with --site.');
-      return EXIT.needsAttention;
-    }
-    const order =
-      plans.length > 1 ? `: ${printable(canary.site.name)} first and alone, then ${flags.parallel} at a time` : '';
-    say(`${count(plans.length, 'site')} to move${order}.`, flags.yes ? '' : 'Nothing was posted. Add --yes to start.');
-    return flags.yes ? rollOut(host, client, plans, flags) : EXIT.clean;
+    if (plans.some(({ refusals }) => refusals.length > 0))
+      return end('refused', ['Nothing was posted. Deal with the refusals, or choose other sites with --site.']);
+    const preview = [
+      ...describeRounds(rounds, flags.parallel),
+      ...(until === undefined ? [] : [`No site starts after ${new Date(until).toISOString()}.`]),
+    ];
+    if (!flags.yes) return end('planned', [...preview, 'Nothing was posted. Add --yes to start.']);
+    say(talk, ...preview, '');
+    const result = await rollOut(talk, client, plans, flags, options);
+    return end(result.outcome, ['', ...describeResult(result)], result);
   });
 }

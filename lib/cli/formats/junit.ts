@@ -27,12 +27,12 @@ function outcomeOf(finding: Finding, failOn: Severity): string {
 export function toJunit(report: Report, failOn: Severity): string {
   const { findings, summary } = report;
   const failures = findings.filter((finding) => isFailing(finding, failOn)).length;
-  const totals = `tests="${findings.length + 1}" failures="${failures}" errors="0" skipped="${summary.acknowledged}"`;
+  const totals = `tests="${findings.length + 1}" failures="${failures}" errors="0"`;
   const overview = [describeTotals(report), ...remarksOn(report)];
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="ce-fleet" ${totals}>`,
-    `  <testsuite name="ce-fleet check" ${totals}>`,
+    `  <testsuite name="ce-fleet check" ${totals} skipped="${summary.acknowledged}">`,
     testCase('ce-fleet', 'the rules ran', output(overview)),
     ...findings.map((finding) =>
       testCase(finding.subject, `${finding.rule}: ${finding.subject}`, outcomeOf(finding, failOn)),

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
+import { textsOf } from '../../core/collections';
 import { POLICY_CHECKS } from '../../core/engine';
-import { findingDetails } from '../../core/findings';
-import { everyRule } from '../../core/rule';
+import { findingDetails, type Finding } from '../../core/findings';
+import { everyRule, type Catalog } from '../../core/rule';
 import { printable } from '../../core/text';
-import { BUILT_IN } from '../../rules/catalog';
 import type { Report } from '../../rules/report';
 import { packageVersion } from '../version';
 import { remarksOn } from './text';
@@ -22,21 +22,27 @@ function message(text: string) {
   return { text: text.replace(/[\\[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') };
 }
 
-export function toSarif(report: Report, path: string): object {
-  const rules = [...everyRule(BUILT_IN), ...Object.values(POLICY_CHECKS)];
-  const stacks = new Set(report.findings.map(({ stack }) => stack));
-  const uris = new Map(Array.from(stacks, (stack) => [stack, uriOf(path, stack)]));
+export function toSarif(report: Report, path: string, catalog: Catalog): object {
+  const rules = [...everyRule(catalog), ...Object.values(POLICY_CHECKS)];
+  const uris = new Map<string, string>();
+  const uriFor = ({ input = path, stack }: Finding) => {
+    const key = `${input}\0${stack}`;
+    return uris.get(key) ?? uris.set(key, uriOf(input, stack)).get(key);
+  };
   const results = report.findings.map((finding) => {
     const { rule, severity, subject, address, stack, acknowledged } = finding;
-    const identity = createHash('sha256').update([rule, stack, subject, finding.message].join('\0')).digest('hex');
+    const identity = createHash('sha256')
+      .update([...textsOf([finding.input]), rule, stack, subject, finding.message].join('\0'))
+      .digest('hex');
     return {
       ruleId: rule,
       ruleIndex: rules.findIndex(({ id }) => id === rule),
-      level: severity,
+      // GitHub ignores `suppressions`, and would fail a pull request on what the policy has accepted.
+      level: acknowledged ? 'note' : severity,
       message: message(`${printable(subject)}: ${findingDetails(finding).join('\n')}`),
       locations: [
         {
-          physicalLocation: { artifactLocation: { uri: uris.get(stack) }, region: { startLine: 1 } },
+          physicalLocation: { artifactLocation: { uri: uriFor(finding) }, region: { startLine: 1 } },
           logicalLocations: [{ name: subject, fullyQualifiedName: address ?? subject, kind: 'resource' }],
         },
       ],
@@ -48,7 +54,7 @@ export function toSarif(report: Report, path: string): object {
   const driver = {
     name: 'ce-fleet',
     version: packageVersion(),
-    rules: rules.map(({ id, severity, fires, why, fix }) => ({
+    rules: rules.map(({ id, severity, fires = id, why = fires, fix }) => ({
       id,
       shortDescription: { text: fires },
       fullDescription: { text: why },

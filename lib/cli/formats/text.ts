@@ -24,24 +24,40 @@ export function labelOf({ acknowledged, severity }: Finding): 'acknowledged' | '
   return acknowledged ? 'acknowledged' : severity;
 }
 
-export function placeOf({ stack, address }: Finding): string {
-  return [stack && `stack ${stack}`, address].filter(Boolean).join(', ');
+export function placeOf({ input, stack, address }: Finding): string {
+  return [input, stack && `stack ${stack}`, address].filter(Boolean).join(', ');
 }
 
+/** Findings that read the same, whoever has them. */
+function alikeFindings(findings: readonly Finding[]): Finding[][] {
+  const wording = (finding: Finding) =>
+    [labelOf(finding), finding.rule, ...findingDetails({ ...finding, addresses: undefined })].join('\n');
+  return [...groupBy(findings, wording).values()];
+}
+
+function describeChanges(changes: readonly SiteChange[]): string[] {
+  const alike = groupBy(changes, describeChange);
+  if (alike.size === changes.length) return columns(changes.map((change) => ['', change.site, describeChange(change)]));
+  return Array.from(alike, ([text, same]) => printable(`  ${text}: ${same.map(({ site }) => site).join(', ')}`));
+}
+
+/** Each finding is said once, under the sites that have it. */
 export function toText(report: Report, { bold, dim, red, yellow }: Colors): string {
   const paints = { acknowledged: dim, error: red, warning: yellow };
+  const subjectsOf = (alike: readonly Finding[]) => [...new Set(alike.map(({ subject }) => subject))];
+  const linesOf = (finding: Finding) => [
+    `  ${paints[labelOf(finding)](labelOf(finding))} ${finding.rule}  ${placeOf(finding) && dim(printable(placeOf(finding)))}`.trimEnd(),
+    ...findingDetails(finding).map((line) => `    ${line}`),
+  ];
+  const once = (alike: readonly Finding[]): Finding[] =>
+    subjectsOf(alike).length === 1
+      ? [...alike]
+      : alike.slice(0, 1).map(({ input, stack, address, addresses, ...shared }) => shared);
   const sections = Array.from(
-    groupBy(report.findings, ({ subject }) => subject),
-    ([subject, findings]) => [
-      bold(printable(subject)),
-      ...findings.flatMap((finding) => [
-        `  ${paints[labelOf(finding)](labelOf(finding))} ${finding.rule}  ${dim(printable(placeOf(finding)))}`.trimEnd(),
-        ...findingDetails(finding).map((line) => `    ${line}`),
-      ]),
-    ],
+    groupBy(alikeFindings(report.findings), (alike) => subjectsOf(alike).join(', ')),
+    ([subjects, groups]) => [bold(printable(subjects)), ...groups.flatMap(once).flatMap(linesOf)],
   );
-  const changes = columns(report.changes.map((change) => ['', change.site, describeChange(change)]));
-  if (changes.length > 0) sections.push([bold('This plan:'), ...changes]);
+  if (report.changes.length > 0) sections.push([bold('This plan:'), ...describeChanges(report.changes)]);
   sections.push([...report.notes.map(printable), describeTotals(report)]);
   return sections.map((lines) => lines.join('\n')).join('\n\n');
 }

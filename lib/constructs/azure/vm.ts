@@ -4,7 +4,7 @@ import type { Construct } from 'constructs';
 import { isCustom, planOf } from '../../spec/azure';
 import { ADMIN_USERNAME, logicalId } from '../../spec/names';
 import type { NodeSpec } from '../../spec/resolve';
-import { VM_TAGS } from '../../spec/tags';
+import { GROUP_KEY, VM_TAGS } from '../../spec/tags';
 import { allAsText, asOperand, asText } from '../cdktf/escape';
 import { guarded, localReference, type Guards } from '../lifecycle/guarded';
 import { VM_AS_FOUND } from './as-found';
@@ -63,6 +63,7 @@ export function createVm(scope: Construct, spec: NodeSpec, { nics, token, ...gua
       [VM_TAGS.site]: siteName,
       [VM_TAGS.softwareVersion]: spec.softwareVersion,
       [VM_TAGS.osVersion]: spec.osVersion,
+      ...(spec.group && { [GROUP_KEY]: spec.group }),
     },
   });
 }

@@ -33,11 +33,10 @@ function extend(block: Json, key: string, ours: readonly unknown[] | 'all'): voi
 }
 
 /**
- * Gives a resource its lasting address and its guards. They are added as it renders, so that a user's or an Aspect's
- * own `lifecycle`, `dependsOn` and `tags` add to them and cannot drop them by accident.
+ * Guards are added as a resource renders, so that a user's or an Aspect's own `lifecycle`, `dependsOn` and `tags` add
+ * to them and cannot drop them by accident.
  */
-export function guarded<T extends TerraformResource>(resource: T, logicalId: string, guards: Guards = {}): T {
-  resource.overrideLogicalId(logicalId);
+export function addGuards(resource: TerraformResource, guards: Guards, finish = (fragment: Json) => fragment): void {
   const render = resource.toTerraform.bind(resource);
   resource.toTerraform = (): Json => {
     const fragment = render() as Json;
@@ -61,7 +60,13 @@ export function guarded<T extends TerraformResource>(resource: T, logicalId: str
     if (Object.keys(lifecycle).length > 0) body.lifecycle = lifecycle;
     const tags: unknown = body.tags ?? {};
     if (guards.tags && isRecord(tags) && !Token.isUnresolved(tags)) body.tags = { ...guards.tags, ...tags };
-    return leanFragment(fragment);
+    return finish(fragment);
   };
+}
+
+/** Gives one of our resources its lasting address and its guards. */
+export function guarded<T extends TerraformResource>(resource: T, logicalId: string, guards: Guards = {}): T {
+  resource.overrideLogicalId(logicalId);
+  addGuards(resource, guards, leanFragment);
   return resource;
 }

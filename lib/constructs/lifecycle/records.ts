@@ -4,6 +4,7 @@ import type { PinName } from '../../core/versions';
 import { inputPath, recordInput, type RecordedSettings, type SiteValues } from '../../fleet/records';
 import { logicalId } from '../../spec/names';
 import type { LoneNodeSpec, SiteSpec } from '../../spec/resolve';
+import { isStandard, SETTING_NAMES } from '../../spec/settings/typed';
 import { allAsText, asText, fingerprint } from '../cdktf/escape';
 import { fixedConditions, heldForm } from './fixed';
 import { addressOf, guarded, localReference, type Condition } from './guarded';
@@ -28,11 +29,16 @@ export function nodeRecord(scope: Construct, { name, generation, fixed, dependsO
   );
 }
 
-function recordedSettings({ labels = {}, description, siteSettings = {} }: SiteSpec): RecordedSettings {
+/** A default that is spelled out is no edit, except to `sync`, for which it means "take this back". */
+function recordedSettings(spec: SiteSpec): RecordedSettings {
+  const { labels = {}, description, siteSettings = {} } = spec;
+  const syncs = spec.onSettingsChange === 'sync';
+  const typed = SETTING_NAMES.filter((name) => spec[name] !== undefined && (syncs || !isStandard(spec[name])));
   return {
     labels: Object.keys(labels).length > 0 ? allAsText(labels) : undefined,
-    description: description ? asText(description) : undefined,
+    description: description || (syncs && description === '') ? asText(description) : undefined,
     siteSettings: Object.keys(siteSettings).length > 0 ? fingerprint(siteSettings) : undefined,
+    ...Object.fromEntries(typed.map((name) => [name, spec[name]])),
   };
 }
 
@@ -51,11 +57,36 @@ function pinsHeld({ name, generation, softwareVersion, osVersion }: SiteSpec): C
   };
 }
 
+function editsWait({ name, generation, onSettingsChange }: SiteSpec, record: string): Condition {
+  const remedy = `waits for a rebuild, since an update can erase a site's node list. Set generation: ${generation + 1} to apply it`;
+  if (onSettingsChange === 'wait') {
+    const error_message = `Site ${name}: the edit of labels, description or siteSettings ${remedy}, or for all but siteSettings, set onSettingsChange: 'sync' and run ce-fleet sync.`;
+    return { condition: unchanged(record, 'settings'), error_message };
+  }
+  const hash = (copy: 'held' | 'configured') =>
+    `try(${record}.${inputPath('site', `${copy}.settings.siteSettings`)}, "")`;
+  return {
+    condition: `\${${hash('held')} == ${hash('configured')}}`,
+    error_message: `Site ${name}: the edit of siteSettings ${remedy}.`,
+  };
+}
+
 export function siteRecord(scope: Construct, spec: SiteSpec): TerraformResource {
-  const { name, generation, softwareVersion, osVersion, fixed, dependsOn } = spec;
+  const { name, generation, softwareVersion, osVersion, fixed, dependsOn, group, wave, isTrial } = spec;
+  const onSettingsChange = spec.onSettingsChange === 'sync' ? 'sync' : undefined;
   const values = { fixed: heldForm(fixed), pins: { softwareVersion, osVersion }, settings: recordedSettings(spec) };
   const adopted = spec.adopted && { isAsFound: spec.isAsFound, notCarried: allAsText(spec.adopted.notCarried) };
-  const input = recordInput('site', { name, generation, adopted, configured: values, held: values });
+  const input = recordInput('site', {
+    name,
+    generation,
+    group,
+    wave,
+    isTrial,
+    onSettingsChange,
+    adopted,
+    configured: values,
+    held: values,
+  });
   const holdsPins = spec.onVersionChange === 'refuse';
   const data = guarded(
     new TerraformData(scope, 'record', { input, triggers_replace: generation }, dependsOn),
@@ -70,12 +101,7 @@ export function siteRecord(scope: Construct, spec: SiteSpec): TerraformResource 
       ],
     },
   );
-  data.warning = {
-    condition: unchanged(addressOf(data), 'settings'),
-    error_message:
-      `Site ${name}: the edit of labels, description or siteSettings waits for a rebuild, ` +
-      `since an update can erase a site's node list. Set generation: ${generation + 1} to apply it.`,
-  };
+  data.warning = editsWait(spec, addressOf(data));
   return data;
 }
 

@@ -33,11 +33,12 @@ export interface VolterraProviderConfig {
 }
 
 export class VolterraProvider extends TerraformProvider {
+  static readonly tfResourceType = 'volterra';
   private config: VolterraProviderConfig;
 
   constructor(scope: Construct, id: string, config: VolterraProviderConfig = {}) {
     super(scope, id, {
-      terraformResourceType: 'volterra',
+      terraformResourceType: VolterraProvider.tfResourceType,
       terraformProviderSource: 'volterraedge/volterra',
       terraformGeneratorMetadata: { ...METADATA, providerVersionConstraint: config.version ?? '~> 0.11.49' },
     });
@@ -99,8 +100,10 @@ export interface VolterraSiteConfig extends TerraformMetaArguments {
 
 /** `volterra_securemesh_site_v2`, without the guards of `CeSite`. */
 export class VolterraSite extends VolterraResource {
+  static readonly tfResourceType = 'volterra_securemesh_site_v2';
+
   constructor(scope: Construct, id: string, config: VolterraSiteConfig) {
-    super(scope, id, 'volterra_securemesh_site_v2', config, {
+    super(scope, id, VolterraSite.tfResourceType, config, {
       name: config.name,
       namespace: 'system',
       description: config.description,
@@ -119,6 +122,36 @@ export class VolterraSite extends VolterraResource {
   }
 }
 
+export interface VolterraVirtualSiteConfig extends TerraformMetaArguments {
+  readonly name: string;
+  /** A label expression, such as `tier in (gold)`. The provider reports an edit as applied, and drops it. */
+  readonly selector: string;
+  /** @default 'shared' */
+  readonly namespace?: string;
+}
+
+/** `volterra_virtual_site`, over Customer Edge sites. */
+export class VolterraVirtualSite extends VolterraResource {
+  static readonly tfResourceType = 'volterra_virtual_site';
+
+  constructor(scope: Construct, id: string, config: VolterraVirtualSiteConfig) {
+    super(scope, id, VolterraVirtualSite.tfResourceType, config, {
+      name: config.name,
+      namespace: config.namespace ?? 'shared',
+      site_type: 'CUSTOMER_EDGE',
+      site_selector: { expressions: [config.selector] },
+    });
+  }
+
+  get name(): string {
+    return this.getStringAttribute('name');
+  }
+
+  get namespace(): string {
+    return this.getStringAttribute('namespace');
+  }
+}
+
 export interface VolterraTokenConfig extends TerraformMetaArguments {
   readonly name: string;
   /**
@@ -130,9 +163,11 @@ export interface VolterraTokenConfig extends TerraformMetaArguments {
 
 /** `volterra_token`. Its `id` is the secret. */
 export class VolterraToken extends VolterraResource {
+  static readonly tfResourceType = 'volterra_token';
+
   constructor(scope: Construct, id: string, config: VolterraTokenConfig) {
     const jwt = config.siteName === undefined ? {} : { type: 1, site_name: config.siteName };
-    super(scope, id, 'volterra_token', config, { name: config.name, namespace: 'system', ...jwt });
+    super(scope, id, VolterraToken.tfResourceType, config, { name: config.name, namespace: 'system', ...jwt });
   }
 }
 
@@ -144,8 +179,10 @@ export interface VolterraRegistrationApprovalConfig extends TerraformMetaArgumen
 
 /** `volterra_registration_approval`. It looks for the node once a minute, for half an hour. */
 export class VolterraRegistrationApproval extends VolterraResource {
+  static readonly tfResourceType = 'volterra_registration_approval';
+
   constructor(scope: Construct, id: string, config: VolterraRegistrationApprovalConfig) {
-    super(scope, id, 'volterra_registration_approval', config, {
+    super(scope, id, VolterraRegistrationApproval.tfResourceType, config, {
       cluster_name: config.clusterName,
       cluster_size: config.clusterSize,
       hostname: config.hostname,

@@ -2,10 +2,12 @@ import type { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import { logicalId, tokenName } from '../../spec/names';
 import type { NodeSpec, SiteSpec } from '../../spec/resolve';
+import { withTypedSettings } from '../../spec/settings/typed';
 import { allAsText, asText } from '../cdktf/escape';
 import { guarded } from '../lifecycle/guarded';
 import type { VmRecords } from '../lifecycle/node-records';
 import { VolterraRegistrationApproval, VolterraSite, VolterraToken } from './bindings';
+import { declaredNodes } from './node-list';
 
 // The F5 half of a site. None of it is ever updated: the server refuses a changed pin, any update of a site can erase
 // its node list, and an updated token keeps its old secret.
@@ -19,7 +21,10 @@ export function createSite(scope: Construct, spec: SiteSpec, record: TerraformRe
     highAvailability: spec.nodeCount === 3,
     labels: Object.keys(labels).length > 0 ? allAsText(labels) : undefined,
     description: description ? asText(description) : undefined,
-    settings: allAsText(spec.siteSettings),
+    settings: {
+      ...withTypedSettings(allAsText(spec.siteSettings ?? {}), spec),
+      ...(spec.declareInterfaces && !spec.isAsFound && { azure: declaredNodes(scope, spec.nodes) }),
+    },
     provider: spec.volterraProvider,
   });
   return guarded(site, logicalId(name), { ignoring: 'all', replacedWith: [record] });

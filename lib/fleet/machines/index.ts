@@ -1,8 +1,10 @@
 import type { Resource } from '../../core/snapshot';
+import { awsPlatform } from './aws';
 import { azurePlatform } from './azure/index';
+import { gcpPlatform } from './gcp';
 import type { Platform } from './platform';
 
-export const PLATFORMS: readonly Platform[] = [azurePlatform];
+export const PLATFORMS: readonly Platform[] = [azurePlatform, awsPlatform, gcpPlatform];
 
 const BY_TYPE = new Map(PLATFORMS.flatMap((platform) => platform.types.map((type) => [type, platform])));
 

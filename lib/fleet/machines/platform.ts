@@ -1,3 +1,4 @@
+import type { Install } from '../../core/matrix';
 import { UNKNOWN, type Resource, type Value } from '../../core/snapshot';
 import { Related } from './related';
 
@@ -29,6 +30,7 @@ export interface Machine {
   readonly siteTag?: string;
   readonly image: Image;
   readonly size?: MachineSize;
+  readonly zone?: string;
   readonly boot: BootData;
   /** How many machines the resource stands for. Absent where that is not known. */
   readonly count?: number;
@@ -73,15 +75,19 @@ export interface MachineEdit {
   readonly stops: readonly string[];
   /** The edits of its interfaces and addresses that cut it off, in words. */
   readonly cuts?: readonly string[];
+  /** Its boot data changes, although it is not made again. */
+  readonly hasNewBootData?: boolean;
 }
 
 /** All that is known of one cloud's machines. */
 export interface Platform {
   /** As F5 names it in a site. */
-  readonly name: string;
+  readonly name: NonNullable<Install['platform']>;
   readonly title: string;
+  /** A size that meets F5's minimum. */
+  readonly usualSize: string;
   readonly types: readonly string[];
-  readonly interfaceTypes: readonly string[];
+  readonly tagsAttribute: string;
   read(resource: Resource, related: Related): Machine;
   /** The boot disk in GB. Absent where the configuration leaves it to the image. */
   diskOf(resource: Resource, related: Related): number | undefined | typeof UNKNOWN;

@@ -6,12 +6,8 @@ export class Related {
   readonly #byType: Map<string, Resource[]>;
   readonly #byId = new Map<string, Map<string, Resource[]>>();
 
-  constructor(private readonly snapshot: Snapshot) {
+  constructor(snapshot: Snapshot) {
     this.#byType = groupBy(snapshot.resources, ({ type }) => type);
-  }
-
-  get kind(): Snapshot['kind'] {
-    return this.snapshot.kind;
   }
 
   /** Data sources and deletions included. */

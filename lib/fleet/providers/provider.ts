@@ -6,6 +6,8 @@ export interface XcProvider {
   wrapper(choice: string): readonly string[];
   /** The attributes of a token that may hold its secret. */
   readonly secrets: readonly string[];
+  /** What a site must ignore, if the provider would otherwise undo what the server filled in. */
+  readonly mustIgnore?: readonly string[];
   /** Whether state follows the server, so that it no longer shows what the site was created with. */
   readonly refreshesSpec: boolean;
 }

@@ -1,10 +1,21 @@
 import type { Rule } from '../../core/rule';
 import { adoption, notCarried } from './adoption-rules';
 import { conflictingJoin, duplicate, invalidMachine, nodeCount, uncheckedMachine, unlinkedNode } from './fleet-rules';
+import { groupOutage, policyConflict, singleZone } from './group-rules';
 import { diskHeadroom, floatingImage, imageDisk, knownFailure, untested, vendorMinimum } from './install-rules';
-import { pinMismatch, unknownValue, unpinned } from './pin-rules';
-import { diskShrink, downtime, editPending, massDisruption, pinChange, rebuild, siteUpdate } from './plan-rules';
+import { pinMismatch, pinsBehind, unknownValue, unknownVersion, unpinned } from './pin-rules';
+import {
+  bootDataIgnored,
+  diskShrink,
+  downtime,
+  massDisruption,
+  nodesErased,
+  pinChange,
+  rebuild,
+  siteUpdate,
+} from './plan-rules';
 import { halfRebuilt, staleRegistration, unsafeLifecycle } from './rebuild-rules';
+import { conflictingSettings, editPending, managementNetwork, unknownSetting } from './setting-rules';
 
 /** In the order in which they are reported and documented. */
 export const CE_RULES: readonly Rule[] = [
@@ -15,24 +26,34 @@ export const CE_RULES: readonly Rule[] = [
   invalidMachine,
   unknownValue,
   pinMismatch,
+  policyConflict,
+  conflictingSettings,
   duplicate,
   unsafeLifecycle,
+  unknownVersion,
   untested,
   vendorMinimum,
   floatingImage,
+  pinsBehind,
+  unknownSetting,
+  managementNetwork,
   nodeCount,
+  singleZone,
   unlinkedNode,
   conflictingJoin,
   uncheckedMachine,
   notCarried,
   adoption,
   pinChange,
+  nodesErased,
   siteUpdate,
   editPending,
   staleRegistration,
   halfRebuilt,
+  bootDataIgnored,
   diskShrink,
   downtime,
   rebuild,
+  groupOutage,
   massDisruption,
 ];

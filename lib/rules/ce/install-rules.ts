@@ -4,6 +4,7 @@ import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN } from '../../core/snapshot';
 import { describePair } from '../../core/versions';
 import { effectiveDiskGb, pinsToInstall, staying, type Node } from '../../fleet/model';
+import { isOnUnreadPlatform } from '../../fleet/notes';
 import { exactPins } from '../../fleet/pins';
 import { readFleet, stayingNodes } from '../../fleet/read';
 import { about, atNextRebuild } from './violations';
@@ -14,13 +15,13 @@ export function willInstall({ resource, site }: Node): boolean {
 }
 
 /** Nothing where a pin or the disk is not known; other rules report that. */
-function assessNode(node: Node, { observations }: ResolvedPolicy) {
+function assessNode(node: Node, { observations }: ResolvedPolicy, platform = node.platform.name) {
   const pair = pinsToInstall(node);
   const pins = pair && exactPins(pair);
   const diskSizeGb = effectiveDiskGb(node);
   if (!pins || diskSizeGb === undefined || node.attachesDisk) return undefined;
   const values = { ...pins, diskSizeGb };
-  return { values, ...assessInstall(values, observations) };
+  return { values, ...assessInstall({ ...values, platform }, observations) };
 }
 
 function acknowledgeable({ site, resource }: Node): Violation['acknowledgeable'] {
@@ -61,15 +62,22 @@ export const diskHeadroom: Rule = {
   severity: 'error',
   fires:
     'The disk size is unset, under 40 GB, or less than 25% above the largest disk on which the pair failed. ' +
-    'A warning for a site that already exists.',
+    'A warning for a site that already exists, or on a cloud where the pair has not been seen to fail.',
   why: 'The failing pair installs with about 2 GB to spare on 33 GB, which one larger release would use up.',
   fix: `set the OS disk to at least ${VENDOR_MINIMUM.diskSizeGb} GB, F5's minimum`,
   *check(snapshot, policy) {
     for (const node of stayingNodes(snapshot)) {
       const { diskSizeGb } = node;
-      if (node.attachesDisk) continue;
+      if (node.attachesDisk || node.site?.isTrial) continue;
       const assessment = assessNode(node, policy);
       const minimumDiskSizeGb = assessment?.minimumDiskSizeGb ?? DISK_FLOOR_GB;
+      // The floor comes from what was measured on Azure. Elsewhere it is advice, unless the pair has failed there.
+      const isAdvice =
+        node.platform.name !== 'azure' &&
+        !(
+          assessment &&
+          boundsOf({ ...assessment.values, platform: node.platform.name }, policy.observations).failures.length > 0
+        );
       if (diskSizeGb === UNKNOWN || (diskSizeGb !== undefined && diskSizeGb >= minimumDiskSizeGb)) continue;
       const fallback = node.image.defaultDiskGb;
       yield atNextRebuild(willInstall(node), {
@@ -77,8 +85,9 @@ export const diskHeadroom: Rule = {
         message:
           diskSizeGb === undefined
             ? `the disk size is unset, so the VM gets its image's own ${fallback ? `${fallback} GB` : 'size'}`
-            : `a disk of ${diskSizeGb} GB lacks headroom: the least is ${minimumDiskSizeGb} GB`,
-        fix: assessment?.advice,
+            : `a disk of ${diskSizeGb} GB lacks headroom: the least is ${minimumDiskSizeGb} GB${isAdvice ? ' (advice from what was measured on Azure)' : ''}`,
+        severity: isAdvice ? 'warning' : undefined,
+        fix: isAdvice ? undefined : assessment?.advice,
         values: { ...assessment?.values, diskSizeGb: diskSizeGb ?? null, minimumDiskSizeGb },
         // A disk that fails always lacks headroom too; accepting the one accepts the other.
         coveredBy: knownFailure.id,
@@ -91,7 +100,7 @@ export const imageDisk: Rule = {
   id: 'ce/image-disk',
   severity: 'error',
   fires: 'The disk is smaller than its image is known to be.',
-  why: 'Azure refuses to create the VM, after the site and its token exist.',
+  why: 'The cloud refuses to create the VM, after the site and its token exist.',
   fix: 'make the disk at least as large as the image',
   *check(snapshot) {
     for (const node of stayingNodes(snapshot)) {
@@ -113,16 +122,27 @@ export const untested: Rule = {
   severity: 'warning',
   fires: 'The matrix has no answer for this pair on this disk, or a site has no VM here whose disk could be checked.',
   why: 'Nothing is inferred across versions, and a first install that fails costs a rebuild.',
-  fix: 'try the pair on a disposable site, then add the result to the policy with "ce-fleet record"',
+  fix: 'try the pair on a disposable site, such as a CeTrial, and keep the result with "ce-fleet record --write"',
   *check(snapshot, policy) {
     for (const node of stayingNodes(snapshot)) {
       const assessment = assessNode(node, policy);
-      if (assessment?.verdict !== 'untested') continue;
-      yield { ...about(node), message: assessment.summary, values: assessment.values, evidence: assessment.evidence };
+      if (assessment?.verdict !== 'untested' || node.site?.isTrial) continue;
+      const { summary, values, evidence } = assessment;
+      const onAzure = node.platform.name === 'azure' ? undefined : assessNode(node, policy, 'azure');
+      const advice =
+        onAzure && onAzure.verdict !== 'untested'
+          ? `; as advice only, it ${onAzure.verdict} on such a disk on Azure`
+          : '';
+      yield {
+        ...about(node),
+        message: onAzure ? `${summary} on ${node.platform.title}${advice}` : summary,
+        values,
+        evidence: advice ? onAzure?.evidence : evidence,
+      };
     }
     for (const site of staying(readFleet(snapshot).sites)) {
       const pins = exactPins(site.pins);
-      if (!pins || staying(site.nodes).length > 0) continue;
+      if (!pins || staying(site.nodes).length > 0 || isOnUnreadPlatform(site)) continue;
       yield {
         ...about(site),
         message: `no VM here is joined to this site, so ${describePair(pins)} was not checked against a disk`,
@@ -139,12 +159,12 @@ export const vendorMinimum: Rule = {
   severity: 'warning',
   fires: "The disk is under F5's 80 GB, or the VM size is known to be under 8 vCPU and 32 GB.",
   why: 'Smaller nodes have been seen to install, but they are below what F5 asks for.',
-  fix: 'use an 80 GB disk or larger, on Standard_D8_v4 or larger',
+  fix: 'use a disk of at least 80 GB, on a machine with at least 8 vCPU and 32 GB',
   *check(snapshot): Iterable<Violation> {
     const { diskSizeGb: leastGb, cpus, memoryGb } = VENDOR_MINIMUM;
     for (const node of stayingNodes(snapshot)) {
       const diskSizeGb = effectiveDiskGb(node);
-      if (diskSizeGb !== undefined && diskSizeGb < leastGb) {
+      if (diskSizeGb !== undefined && diskSizeGb < leastGb && !node.site?.isTrial) {
         const message = `a disk of ${diskSizeGb} GB is under F5's minimum of ${leastGb} GB`;
         yield { ...about(node), message, fix: `use a disk of at least ${leastGb} GB`, values: { diskSizeGb } };
       }
@@ -152,7 +172,12 @@ export const vendorMinimum: Rule = {
       if (size?.cpus && (size.cpus < cpus || (size.memoryGb ?? memoryGb) < memoryGb)) {
         const [has, least] = size.memoryGb ? [` and ${size.memoryGb} GB`, ` and ${memoryGb}`] : ['', ''];
         const message = `${size.name} has ${size.cpus} vCPU${has}, under F5's minimum of ${cpus}${least}`;
-        yield { ...about(node), message, fix: 'use Standard_D8_v4 or larger', values: { vmSize: size.name } };
+        yield {
+          ...about(node),
+          message,
+          fix: `use ${node.platform.usualSize} or larger`,
+          values: { vmSize: size.name },
+        };
       }
     }
   },
@@ -161,7 +186,7 @@ export const vendorMinimum: Rule = {
 export const floatingImage: Rule = {
   id: 'ce/floating-image',
   severity: 'warning',
-  fires: 'The image version is `latest`, or a gallery image names none.',
+  fires: 'The image is `latest`, a gallery image with no version, an AMI that is `most_recent`, or an image family.',
   why: 'The image is a third input beside the two pins. It moves on its own, and a newer one may need a larger disk.',
   fix: 'name an exact image version',
   *check(snapshot) {

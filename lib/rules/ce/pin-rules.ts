@@ -1,6 +1,9 @@
+import { textsOf } from '../../core/collections';
+import { policyForSite } from '../../core/policy';
+import { describeSlip, slipOf, type Slip } from '../../core/releases';
 import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN, type Resource, type Snapshot } from '../../core/snapshot';
-import { describePair, PIN_NAMES, samePins, type PinName } from '../../core/versions';
+import { describePair, hasImpossibleDate, PIN_NAMES, samePins, type PinName } from '../../core/versions';
 import { staying } from '../../fleet/model';
 import { exactPins, type PinPair } from '../../fleet/pins';
 import { readFleet, stayingNodes } from '../../fleet/read';
@@ -80,6 +83,58 @@ export const pinMismatch: Rule = {
         message: `a node says ${describePair(own)}, but its site says ${describePair(site)}`,
         values: { ...site, nodeSoftwareVersion: own.softwareVersion, nodeOsVersion: own.osVersion },
       };
+    }
+  },
+};
+
+export const pinsBehind: Rule = {
+  id: 'ce/pins-behind',
+  severity: 'warning',
+  fires: "The policy's `sites` say that a plain-HCL site should run other pins than Terraform has for it.",
+  why: 'An upgrade follows the policy, while a rebuild installs what Terraform has.',
+  fix: "write the policy's pins in the HCL too; with software_settings in ignore_changes, state keeps the old ones until a rebuild",
+  *check(snapshot, policy) {
+    for (const site of staying(readFleet(snapshot).sites)) {
+      const own = site.record ? undefined : exactPins(site.pins);
+      const wanted = own && { ...own, ...policyForSite(policy, site.name) };
+      if (!own || !wanted || samePins(own, wanted)) continue;
+      yield {
+        ...about(site),
+        message: `the policy says ${describePair(wanted)}, and a rebuild would go back to ${describePair(own)}`,
+      };
+    }
+  },
+};
+
+export const unknownVersion: Rule = {
+  id: 'ce/unknown-version',
+  severity: 'warning',
+  fires:
+    'A pin is not a known release, and looks like a slip for one: swapped digits, a dropped leading zero, or a year ' +
+    'that has not come. An error for a new site whose build has a date that does not exist.',
+  why: 'The known releases are a sample, so an unknown one may be real. One that is a keystroke from a known one seldom is.',
+  fix: 'correct the pin; if it is meant, record a trial of it, or acknowledge this',
+  *check(snapshot, policy): Iterable<Violation> {
+    const slips = new Map<string, Slip | undefined>();
+    for (const holder of pinHolders(snapshot)) {
+      const wanted = policyForSite(policy, holder.subject);
+      for (const pin of PIN_NAMES) {
+        for (const version of new Set(textsOf([holder.pins[pin], wanted[pin]]))) {
+          if (!slips.has(pin + version)) slips.set(pin + version, slipOf(pin, version, policy.observations));
+          const slip = slips.get(pin + version);
+          const values = { [pin]: version, meant: slip?.meant ?? null };
+          if (hasImpossibleDate(version)) {
+            const message = `${version} has a date that does not exist${slip?.meant ? `, and looks like ${slip.meant}` : ''}`;
+            yield {
+              ...about(holder),
+              severity: isNew(holder.resource) ? 'error' : 'warning',
+              message,
+              values,
+              fix: 'correct the pin',
+            };
+          } else if (slip) yield { ...about(holder), message: `${version} ${describeSlip(slip)}`, values };
+        }
+      }
     }
   },
 };

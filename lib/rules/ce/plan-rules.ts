@@ -1,9 +1,9 @@
 import type { Rule } from '../../core/rule';
 import { listed } from '../../core/text';
-import { isDisruption, nodeEdits, sentPinEdits, siteChanges } from '../../fleet/changes';
-import { isKept, staying } from '../../fleet/model';
-import { undeliveredEdits } from '../../fleet/pending';
+import { erasedNodes, isDisruption, nodeEdits, sentPinEdits, siteChanges } from '../../fleet/changes';
+import { isKept } from '../../fleet/model';
 import { readFleet } from '../../fleet/read';
+import { sitePlatform } from '../../fleet/site-values';
 import { nodeIdentity } from './rebuild-rules';
 import { about } from './violations';
 
@@ -13,12 +13,52 @@ export const pinChange: Rule = {
   needsPlan: true,
   fires: "A plan updates a site's pins.",
   why: 'Terraform plans it as a harmless update, and the server refuses it: forward, backward or cleared.',
-  fix: 'add software_settings to the site\'s ignore_changes and run "ce-fleet upgrade" on the new pins, or rebuild the site with its VMs',
+  fix: 'add software_settings to the site\'s ignore_changes, put the new pins under "sites" in the policy and run "ce-fleet upgrade"; or rebuild the site with its VMs',
   *check(snapshot) {
     for (const site of readFleet(snapshot).sites) {
       const edits = sentPinEdits(site);
       if (edits.length === 0) continue;
       yield { ...about(site), message: `the server will refuse this change of pins: ${edits.join(', ')}` };
+    }
+  },
+};
+
+export const nodesErased: Rule = {
+  id: 'ce/nodes-erased',
+  severity: 'error',
+  needsPlan: true,
+  fires: 'A plan updates a site and drops nodes from its node list.',
+  why: 'Registration fills that list in. The f5xc provider reads it back, and then plans to remove it with no edit at all.',
+  fix: "add the block that holds the node list to the site's ignore_changes",
+  *check(snapshot) {
+    for (const site of readFleet(snapshot).sites) {
+      const erased = erasedNodes(site);
+      if (erased.length === 0) continue;
+      const ignored = site.provider.mustIgnore ?? [sitePlatform(site, site.resource.before) ?? 'azure', 'labels'];
+      yield {
+        ...about(site),
+        message: `the update drops the registered nodes ${listed(erased)}`,
+        fix: `give the site lifecycle { ignore_changes = [${ignored.join(', ')}] }`,
+      };
+    }
+  },
+};
+
+export const bootDataIgnored: Rule = {
+  id: 'ce/boot-data-ignored',
+  severity: 'warning',
+  needsPlan: true,
+  fires: 'A plan gives new boot data to a machine that it keeps, as AWS and GCP allow.',
+  why: 'Cloud-init reads it at first boot only, so a new token never reaches the node. This is inferred, not observed.',
+  fix: 'for a new token, replace the machine together with its site; otherwise add the boot data to ignore_changes',
+  *check(snapshot) {
+    for (const [node, { hasNewBootData }] of nodeEdits(snapshot)) {
+      if (hasNewBootData)
+        yield {
+          ...about(node),
+          message:
+            'the machine is kept, so a token in its new boot data never reaches it (inferred: cloud-init does not run again)',
+        };
     }
   },
 };
@@ -32,24 +72,8 @@ export const siteUpdate: Rule = {
   fix: "add the changed arguments to the site's ignore_changes (labels too, which the server stamps), and make the edit at the next rebuild",
   *check(snapshot) {
     for (const site of readFleet(snapshot).sites) {
-      if (site.resource.action !== 'update' || sentPinEdits(site).length > 0) continue;
+      if (site.resource.action !== 'update' || sentPinEdits(site).length + erasedNodes(site).length > 0) continue;
       yield { ...about(site), message: 'the site is updated in place, which can erase its node list' };
-    }
-  },
-};
-
-export const editPending: Rule = {
-  id: 'ce/edit-pending',
-  severity: 'warning',
-  needsPlan: true,
-  fires:
-    'The labels, description or settings in the code differ from what the site was given, and nothing will deliver them.',
-  why: 'Terraform never updates a site, so the edit would look applied and never arrive.',
-  fix: 'undo the edit, or raise generation',
-  *check(snapshot) {
-    for (const site of staying(readFleet(snapshot).sites)) {
-      const edits = undeliveredEdits(site);
-      if (edits.length > 0) yield { ...about(site), message: `the edit of ${listed(edits)} waits for a rebuild` };
     }
   },
 };
@@ -107,13 +131,13 @@ export const rebuild: Rule = {
   needsPlan: true,
   fires: 'A plan replaces or deletes a site.',
   why: 'Everything on its nodes is lost. F5 may refuse to delete a site that another object refers to, by which time its VMs are gone.',
-  fix: 'detach load balancers, and anything else that refers to the site, before you apply',
+  fix: 'pass whatever names the site, such as a load balancer, to its addDependent(), or detach that before you apply',
   *check(snapshot) {
     const lost =
       'its registration, SSH host keys, local data, manual changes and any private address that is not static';
     for (const site of readFleet(snapshot).sites) {
       const { action } = site.resource;
-      if (action !== 'replace' && action !== 'delete') continue;
+      if ((action !== 'replace' && action !== 'delete') || site.isTrial) continue;
       yield {
         ...about(site),
         message: `the site is ${action === 'delete' ? 'deleted' : 'rebuilt'}, and loses ${lost}`,
@@ -131,8 +155,9 @@ export const massDisruption: Rule = {
   why: 'One edit to shared defaults can take a whole fleet down at once.',
   fix: "change fewer sites in one plan, or raise the policy's maxDisruptedSites",
   *check(snapshot, { maxDisruptedSites }) {
+    const trials = new Set(readFleet(snapshot).sites.flatMap(({ isTrial, subject }) => (isTrial ? subject : [])));
     const disrupted = siteChanges(snapshot)
-      .filter(isDisruption)
+      .filter((change) => isDisruption(change) && !trials.has(change.site))
       .map(({ site }) => site);
     if (disrupted.length <= maxDisruptedSites) return;
     yield {

@@ -1,3 +1,6 @@
+import { isReference } from '../references';
+import { isSet, rivalsOf } from './arguments';
+
 /** Arguments that the construct owns, each with what to do instead. */
 export const RESERVED_SETTINGS: ReadonlyMap<string, string> = new Map([
   ['software_settings', 'use softwareVersion and osVersion'],
@@ -9,16 +12,17 @@ export const RESERVED_SETTINGS: ReadonlyMap<string, string> = new Map([
   ...['namespace', 'id', 'count', 'for_each', 'lifecycle'].map((key) => [key, 'remove it'] as const),
 ]);
 
-/** The choices that the API requires. The provider does not notice when two members of one are set. */
-const REQUIRED_CHOICES = [
-  { standard: { azure: { not_managed: {} } }, unless: [] },
-  { standard: { block_all_services: true }, unless: ['blocked_services'] },
-  { standard: { logs_streaming_disabled: true }, unless: ['log_receiver', 'log_receiver_with_net'] },
-  { standard: { re_select: { geo_proximity: true } }, unless: [] },
-];
+/** The choices that the API requires. */
+const REQUIRED_CHOICES = {
+  azure: { not_managed: {} },
+  block_all_services: true,
+  logs_streaming_disabled: true,
+  re_select: { geo_proximity: true },
+};
 
 export function withRequiredChoices(settings: Readonly<Record<string, unknown>> = {}): Record<string, unknown> {
   const own = Object.entries(settings).filter(([, value]) => value !== undefined);
-  const standard = REQUIRED_CHOICES.filter(({ unless }) => !unless.some((key) => settings[key]));
-  return Object.fromEntries([...standard.flatMap((choice) => Object.entries(choice.standard)), ...own]);
+  const isChosen = (key: string) => isSet(settings[key]) || isReference(settings[key]);
+  const standard = Object.entries(REQUIRED_CHOICES).filter(([key]) => !rivalsOf([key]).some(isChosen));
+  return Object.fromEntries([...standard, ...own]);
 }

@@ -1,10 +1,12 @@
-import { isRecord, listOf, recordOf } from '../../core/collections';
+import { isRecord, listOf, recordOf, textsOf } from '../../core/collections';
 import type { PinName, Pins } from '../../core/versions';
 import type { Clock } from '../clock';
-import { Http, XcError, type XcClientOptions } from './http';
+import { isRefusal, XcError } from './errors';
+import { Http, type XcClientOptions } from './http';
 import { readLiveSite, type LiveSite } from './live-site';
 
 const SITES = '/api/config/namespaces/system/sites';
+const SITE_OBJECTS = '/api/config/namespaces/system/securemesh_site_v2s';
 const UPGRADE_CALLS: Record<PinName, string> = { softwareVersion: 'upgrade_sw', osVersion: 'upgrade_os' };
 
 export interface PreCheck {
@@ -12,6 +14,13 @@ export interface PreCheck {
   readonly passed: boolean;
   readonly status: string;
   readonly reason: string;
+}
+
+/** @internal A site as it must be written back. It may hold passwords: never print it. */
+export interface SiteForm {
+  readonly metadata: Record<string, unknown>;
+  readonly spec: Record<string, unknown>;
+  readonly resource_version?: string;
 }
 
 function segment(name: string): string {
@@ -27,9 +36,19 @@ function unexpected(what: string): XcError {
 /** The few calls of F5's API that show and change what a site runs. */
 export class XcClient {
   readonly #http: Http;
+  readonly #deadline?: number;
 
-  constructor(options: XcClientOptions) {
-    this.#http = new Http(options);
+  constructor(options: XcClientOptions);
+  /** @internal */
+  constructor(http: Http, deadline: number);
+  constructor(from: XcClientOptions | Http, deadline?: number) {
+    this.#http = from instanceof Http ? from : new Http(from);
+    this.#deadline = deadline;
+  }
+
+  /** The same connection, whose calls give up when this many milliseconds have passed on the clock. */
+  within(milliseconds: number): XcClient {
+    return new XcClient(this.#http, this.clock.now() + milliseconds);
   }
 
   get clock(): Clock {
@@ -43,18 +62,25 @@ export class XcClient {
       if (!isRecord(json.spec)) throw unexpected('site');
       return this.#read(name, json);
     } catch (error) {
-      if (error instanceof XcError && error.status === 404) return undefined;
+      if (isRefusal(error, 404)) return undefined;
       throw error;
     }
   }
 
   /** Those of the named sites that exist, from one list call. Whatever a partial list lacks is read singly. */
   async sites(names: readonly string[]): Promise<Map<string, LiveSite>> {
+    const wanted = new Set(names);
+    return new Map([...(await this.everySite(names))].filter(([name]) => wanted.has(name)));
+  }
+
+  /** Every Customer Edge site that the tenant lists, and those of the named ones that exist. */
+  async everySite(names: readonly string[] = []): Promise<Map<string, LiveSite>> {
     const { items, errors } = await this.#get(`${SITES}?report_fields=&report_status_fields=`);
     if (!Array.isArray(items)) throw unexpected('list of sites');
     const listed = new Map(listOf(items).map((item) => [recordOf(item).name, recordOf(item)]));
     const found = new Map<string, LiveSite>();
-    for (const name of names) {
+    const edges = [...listed].filter(([, item]) => recordOf(item.get_spec).site_type === 'CUSTOMER_EDGE');
+    for (const name of new Set([...names, ...textsOf(edges.map(([each]) => each))])) {
       const item = listed.get(name);
       if (!item && listOf(errors).length === 0) continue;
       if (recordOf(item?.get_spec).site_type === 'REGIONAL_EDGE') continue;
@@ -90,11 +116,31 @@ export class XcClient {
 
   /** Asks once. After an {@link XcError} with `mayHaveActed`, read the site before you ask again. */
   async startUpgrade(name: string, pin: PinName, version: string): Promise<void> {
-    await this.#http.request('POST', `${SITES}/${segment(name)}/${UPGRADE_CALLS[pin]}`, {
-      namespace: 'system',
-      name,
-      version,
+    const [path, body] = [`${SITES}/${segment(name)}/${UPGRADE_CALLS[pin]}`, { namespace: 'system', name, version }];
+    await this.#http.request({ method: 'POST', path, body, deadline: this.#deadline });
+  }
+
+  /** @internal */
+  async siteForm(name: string): Promise<SiteForm> {
+    const json = await this.#get(`${SITE_OBJECTS}/${segment(name)}?response_format=GET_RSP_FORMAT_FOR_REPLACE`);
+    const { metadata, spec, resource_version } = recordOf(json.replace_form);
+    if (!isRecord(metadata) || !isRecord(spec)) throw unexpected('replace form');
+    return { metadata, spec, resource_version: textsOf([json.resource_version, resource_version]).find(Boolean) };
+  }
+
+  /** @internal It replaces the whole site: whatever the form lacks is erased. */
+  async replaceSite(name: string, form: SiteForm): Promise<void> {
+    await this.#http.request({
+      method: 'PUT',
+      path: `${SITE_OBJECTS}/${segment(name)}`,
+      body: form,
+      deadline: this.#deadline,
     });
+  }
+
+  /** @internal */
+  redact(text: string): string {
+    return this.#http.redact(text);
   }
 
   /** Closes idle connections. */
@@ -103,7 +149,7 @@ export class XcClient {
   }
 
   async #get(path: string): Promise<Record<string, unknown>> {
-    return recordOf(await this.#http.request('GET', path));
+    return recordOf(await this.#http.request({ method: 'GET', path, deadline: this.#deadline }));
   }
 
   #text(value: unknown): string {

@@ -65,16 +65,20 @@ const FAMILIES: readonly (Names & { url: string })[] = [
 
 const EXAMPLE_URL = 'https://TENANT.console.ves.volterra.io';
 
+function rootOf(url: URL | null): string {
+  return url ? url.origin + url.pathname.replace(/(\/api)?\/*$/, '') : '';
+}
+
 /** The tenant's URL without `/api`. A URL that fails is never quoted: it may be a token in the wrong variable. */
-export function tenantRoot(text: string): string {
+export function tenantRoot(text: string, source = "The tenant's URL"): string {
   const url = URL.parse(String(text).trim());
   if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password || url.search || url.hash) {
-    refuse(`The tenant's URL is not valid. Write it as ${EXAMPLE_URL}, with no user name or query.`);
+    refuse(`${source} is not valid. Write it as ${EXAMPLE_URL}, with no user name or query.`);
   }
   if (url.protocol === 'http:' && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) {
-    refuse(`The tenant's URL ${url.origin} would send credentials in the clear. Use https.`);
+    refuse(`${source}, ${url.origin}, would send credentials in the clear. Use https.`);
   }
-  return url.origin + url.pathname.replace(/(\/api)?\/*$/, '');
+  return rootOf(url);
 }
 
 /** Whether the environment sets any credentials, for a command that also works without a tenant. */
@@ -87,17 +91,16 @@ export function hasCredentials(env: Environment): boolean {
 /** Reads `XC_API_URL` and its credentials, or the variables of one of the Terraform providers. */
 export function connectionFromEnvironment(env: Environment = process.env): XcConnection {
   const valueOf = (name?: string) => (name && env[name]?.trim()) || undefined;
-  const urls = FAMILIES.flatMap(({ url }) => valueOf(url) ?? []);
+  const source = FAMILIES.map((names) => names.url).find(valueOf);
   const url =
-    urls[0] ?? refuse(`No tenant is set. Set XC_API_URL to ${EXAMPLE_URL}, and XC_API_TOKEN to an API token.`);
+    valueOf(source) ?? refuse(`No tenant is set. Set XC_API_URL to ${EXAMPLE_URL}, and XC_API_TOKEN to an API token.`);
+  const root = tenantRoot(url, source);
 
-  // Credentials that were set beside another tenant's URL must not travel to this one.
-  const usable = FAMILIES.filter((names) => tenantRoot(valueOf(names.url) ?? url) === tenantRoot(url));
+  // Credentials that were set beside another URL, even a malformed one, must not travel to this tenant.
+  const usable = FAMILIES.filter((names) => rootOf(URL.parse(valueOf(names.url) ?? url)) === root);
   const names =
     usable.find(({ token, cert, key, p12, p12Content }) => [token, cert, key, p12, p12Content].some(valueOf)) ??
-    refuse(
-      `No credentials are set for ${tenantRoot(url)}. Set XC_API_TOKEN, XC_API_P12_FILE, or XC_API_CERT and XC_API_KEY.`,
-    );
+    refuse(`No credentials are set for ${root}. Set XC_API_TOKEN, XC_API_P12_FILE, or XC_API_CERT and XC_API_KEY.`);
 
   const file = (name?: string): Buffer | undefined => {
     const path = valueOf(name);

@@ -1,9 +1,10 @@
 import type { Dispatcher } from 'undici';
-import { recordOf } from '../../core/collections';
-import { CeError, messageOf, refuse } from '../../core/errors';
+import { isRecord, recordOf } from '../../core/collections';
+import { messageOf, refuse } from '../../core/errors';
 import { printable } from '../../core/text';
 import { systemClock, type Clock } from '../clock';
 import { tenantRoot, type XcConnection } from './credentials';
+import { XcError } from './errors';
 import { createDispatcher } from './transport';
 
 export interface XcClientOptions extends XcConnection {
@@ -15,24 +16,11 @@ export interface XcClientOptions extends XcConnection {
   readonly clock?: Clock;
 }
 
-/** A call that failed. Its message never holds the token. */
-export class XcError extends CeError {
-  constructor(
-    message: string,
-    /** The HTTP status, if there was an answer. */
-    readonly status: number | undefined,
-    /** Whether the same call may work later. */
-    readonly transient: boolean,
-    /** Whether the server may have acted on it all the same. */
-    readonly mayHaveActed: boolean,
-  ) {
-    super(message);
-  }
-}
-
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 8000;
 const LONGEST_RETRY_AFTER_MS = 15 * 60_000;
+/** What a request still gets at the deadline, so that the last look can tell something. */
+const LAST_LOOK_MS = 2000;
 const NEVER_SENT = new Set([
   'ECONNREFUSED',
   'ENOTFOUND',
@@ -49,16 +37,45 @@ const ADVICE: Record<number, string> = {
 
 /** F5 has been seen to put raw control characters inside strings. */
 function parseLeniently(body: string): unknown {
-  try {
-    return JSON.parse(body.replace(/^\uFEFF/, '').replace(/\p{Cc}/gu, ' '));
-  } catch {
-    return undefined;
+  for (const text of [body, body.replace(/^\uFEFF/, '').replace(/\p{Cc}/gu, ' ')]) {
+    try {
+      return JSON.parse(text);
+    } catch {
+      continue;
+    }
   }
+  return undefined;
+}
+
+const LAST_GRPC_CODE = 16;
+const GRPC_ABORTED = 10;
+
+/** A gateway or a sign-in page can answer with any status, and knows nothing of what F5 did. */
+function isFromF5(method: Method, status: number, text: string, json: unknown): boolean {
+  if (status < 300) return isRecord(json) && (method === 'GET' || Object.keys(json).length === 0);
+  if (status < 400) return false;
+  // An error is a gRPC status or, by F5's spec, a string. A token of another tenant gets a bare 401.
+  const { code } = recordOf(json);
+  return (
+    (typeof code === 'number' && code <= LAST_GRPC_CODE) ||
+    typeof json === 'string' ||
+    (status === 401 && text.trim() === '')
+  );
+}
+
+type Method = 'GET' | 'POST' | 'PUT';
+
+export interface Call {
+  readonly method: Method;
+  readonly path: string;
+  readonly body?: object;
+  /** A time on the clock. No wait goes past it, and no request by more than a moment. */
+  readonly deadline?: number;
 }
 
 type Attempt = { json: unknown } | { error: XcError; retryAfterMs?: number };
 
-/** JSON over HTTP to one tenant. It follows no redirect, and repeats a POST only when the server cannot have acted. */
+/** JSON over HTTP to one tenant. It follows no redirect, and repeats a write only when the server cannot have acted. */
 export class Http {
   readonly clock: Clock;
   readonly #options: XcClientOptions;
@@ -76,15 +93,19 @@ export class Http {
     this.clock = options.clock ?? systemClock;
   }
 
-  async request(method: 'GET' | 'POST', path: string, body?: object): Promise<unknown> {
+  async request(call: Call): Promise<unknown> {
+    const { method, deadline = Infinity } = call;
     for (let retry = 0; ; retry++) {
-      const attempt = await this.#attempt(method, path, body);
+      const attempt = await this.#attempt(call);
       if ('json' in attempt) return attempt.json;
       const { error, retryAfterMs = 0 } = attempt;
-      const isSafe = error.transient && (method === 'GET' || !error.mayHaveActed);
-      if (!isSafe || retry >= (this.#options.retries ?? 5) || retryAfterMs > LONGEST_RETRY_AFTER_MS) throw error;
+      const isRedirect = Math.floor((error.status ?? 0) / 100) === 3;
+      const isSafe = error.transient && !isRedirect && (method === 'GET' || !error.mayHaveActed);
       const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** retry, LONGEST_BACKOFF_MS) * (0.8 + 0.4 * Math.random());
-      await this.clock.sleep(Math.max(retryAfterMs, backoffMs));
+      const waitMs = Math.max(retryAfterMs, backoffMs);
+      const hasTime = retryAfterMs <= LONGEST_RETRY_AFTER_MS && this.clock.now() + waitMs < deadline;
+      if (!isSafe || !hasTime || retry >= (this.#options.retries ?? 5)) throw error;
+      await this.clock.sleep(waitMs);
     }
   }
 
@@ -106,8 +127,9 @@ export class Http {
     return spellings.reduce((clean, spelling) => clean.replaceAll(spelling, '[token]'), text);
   }
 
-  async #attempt(method: 'GET' | 'POST', path: string, body?: object): Promise<Attempt> {
+  async #attempt({ method, path, body, deadline = Infinity }: Call): Promise<Attempt> {
     const { token, requestTimeoutSeconds = 60 } = this.#options;
+    const timeoutMs = Math.min(requestTimeoutSeconds * 1000, Math.max(deadline - this.clock.now(), LAST_LOOK_MS));
     const dispatcher = await (this.#dispatcher ??= createDispatcher(this.#options, this.#root));
     const url = new URL(this.#root + path);
     const call = `${method} ${url.origin}${url.pathname}`;
@@ -124,7 +146,7 @@ export class Http {
           ...(body && { 'content-type': 'application/json' }),
         },
         body: body && JSON.stringify(body),
-        signal: AbortSignal.timeout(Math.ceil(requestTimeoutSeconds * 1000)),
+        signal: AbortSignal.timeout(Math.ceil(timeoutMs)),
       });
       text = await response.body.text();
     } catch (error) {
@@ -133,24 +155,39 @@ export class Http {
 
     const { statusCode: status, headers } = response;
     const json = parseLeniently(text);
-    if (status < 300 && (method === 'POST' || json !== undefined)) return { json };
-    if (status < 300) {
-      const message = `${call} did not answer with JSON. Check that XC_API_URL is the tenant, not a sign-in page.`;
-      return { error: new XcError(message, status, true, true) };
-    }
-    const said = recordOf(json).message ?? json ?? (text.trimStart().startsWith('<') ? '' : text);
-    const detail =
-      typeof said === 'string' && said.trim() ? `: ${printable(this.redact(said).trim().slice(0, 300))}` : '';
-    const advice =
-      status < 400 ? 'Redirects are not followed. Set XC_API_URL to the tenant itself.' : (ADVICE[status] ?? '');
+    const isOwn = isFromF5(method, status, text, json);
+    if (status < 300 && isOwn) return { json };
+    const error = isOwn ? this.#refused(call, status, json) : this.#unclear(call, status, json ?? text);
+    return { error, retryAfterMs: this.#retryAfterMs(headers['retry-after']) };
+  }
+
+  #detail(body: unknown): string {
+    const said = recordOf(body).message ?? body;
+    return typeof said === 'string' && /^\s*[^<\s]/.test(said)
+      ? `: ${printable(this.redact(said).trim().slice(0, 300))}`
+      : '';
+  }
+
+  #refused(call: string, status: number, json: unknown): XcError {
+    const message = `${call} answered ${status}${this.#detail(json)}. ${ADVICE[status] ?? ''}`.trim();
     const transient = status === 429 || status === 408 || (status >= 500 && status !== 501);
-    const error = new XcError(
-      `${call} answered ${status}${detail}. ${advice}`.trim(),
+    return new XcError(
+      message,
       status,
       transient,
       status >= 500,
+      status === 409 || recordOf(json).code === GRPC_ABORTED,
     );
-    return { error, retryAfterMs: this.#retryAfterMs(headers['retry-after']) };
+  }
+
+  #unclear(call: string, status: number, body: unknown): XcError {
+    const message =
+      status < 300
+        ? `${call} did not answer with JSON of F5's. Check that XC_API_URL is the tenant, not a sign-in page.`
+        : status < 400
+          ? `${call} answered ${status}. Redirects are not followed. Set XC_API_URL to the tenant itself.`
+          : `${call} answered ${status}${this.#detail(body)}. That is not F5's own answer: check XC_API_URL, and any gateway before it.`;
+    return new XcError(message, status, true, true);
   }
 
   #unanswered(call: string, error: unknown): XcError {

@@ -1,5 +1,6 @@
 import { listOf, recordOf } from '../../core/collections';
 import type { PinName } from '../../core/versions';
+import { GROUP_KEY } from '../../spec/tags';
 
 /** What a site reports of its software or its OS. */
 export interface LiveVersion {
@@ -14,6 +15,8 @@ export interface LiveVersion {
   readonly message?: string;
   readonly changedAt?: string;
   readonly expires?: string;
+  /** Set when F5 wants this version replaced. */
+  readonly nonconforming?: string;
   /** Two current status entries disagree, so nothing else here is filled in from them. */
   readonly conflicting?: boolean;
 }
@@ -22,6 +25,8 @@ export interface LiveSite extends Readonly<Record<PinName, LiveVersion>> {
   readonly name: string;
   /** F5's own word, such as `ONLINE`. */
   readonly siteState?: string;
+  /** What its `f5xc-ce-group` label says. */
+  readonly group?: string;
 }
 
 export const COMPLETED = 'UPGRADE_COMPLETED';
@@ -53,6 +58,7 @@ export function readLiveSite(name: string, json: Json, clean: (text: string) => 
       message: text(attempt.message),
       changedAt: text(attempt.modification_timestamp),
       expires: text(status.software_version_expiry_date),
+      nonconforming: text(status.nonconforming_state),
     };
   };
 
@@ -70,6 +76,7 @@ export function readLiveSite(name: string, json: Json, clean: (text: string) => 
   return {
     name,
     siteState: text(spec.site_state),
+    group: text(recordOf(json.labels ?? recordOf(json.metadata).labels)[GROUP_KEY]),
     softwareVersion: readVersion('softwareVersion'),
     osVersion: readVersion('osVersion'),
   };
@@ -81,4 +88,8 @@ export function isInProgress({ phase }: LiveVersion): boolean {
 
 export function hasArrived({ installed, phase }: LiveVersion, target: string): boolean {
   return installed === target && phase === COMPLETED;
+}
+
+export function isLeaving({ siteState }: LiveSite): boolean {
+  return siteState === 'DECOMMISSIONING';
 }

@@ -1,10 +1,15 @@
+import { droppedCommandNotes } from '../../core/node-commands';
+import type { Policy } from '../../core/policy';
+import { describeSlip, slipOf } from '../../core/releases';
 import { listed } from '../../core/text';
 import { compareVersions } from '../../core/versions';
 import type { PinnedSite } from '../../fleet/targets';
 import type { XcClient } from '../api/client';
-import { XcError } from '../api/http';
-import type { LiveSite } from '../api/live-site';
-import { statusOf, type SiteState } from '../status';
+import { isRefusal, XcError } from '../api/errors';
+import { isLeaving, type LiveSite } from '../api/live-site';
+import { partnerRefusals, readWithPartners, withLivePartners } from '../groups';
+import type { SiteState } from '../states';
+import { statusOf } from '../status';
 import { describeStep, stepsLeft, type UpgradeStep } from './steps';
 
 export interface UpgradePlanOptions {
@@ -15,6 +20,16 @@ export interface UpgradePlanOptions {
    * @default false
    */
   readonly ignorePrechecks?: boolean;
+  /**
+   * Post an OS that looks like a slip for a known one, and that the site was not offered.
+   * @default false
+   */
+  readonly allowUnknownVersion?: boolean;
+  /**
+   * Its `sites` put further sites of the tenant into groups, and its observations count as known releases.
+   * @default - none
+   */
+  readonly policy?: Policy;
 }
 
 export interface Objections {
@@ -42,10 +57,10 @@ export async function askServer(
 
   const ask = (what: string, call: () => Promise<void>) =>
     call().catch((error: unknown) => {
-      if (!(error instanceof XcError) || error.status === 401) throw error;
-      if (error.status === 400 || error.status === 409 || error.status === 412) objections.push(error.message);
-      else
-        notes.push(`The server's ${what} is not available (${error.status ?? 'no answer'}), so going on without it.`);
+      if (!(error instanceof XcError) || isRefusal(error, 401)) throw error;
+      const { status = 'no answer', message } = error;
+      if (isRefusal(error, 400, 409, 412)) objections.push(message);
+      else notes.push(`The server's ${what} is not available (${status}), so going on without it.`);
     });
   const current = { softwareVersion: live.softwareVersion.installed ?? '', osVersion: live.osVersion.installed ?? '' };
   await ask('list of allowed versions', async () => {
@@ -64,13 +79,49 @@ export async function askServer(
   return { refusals: objections.map((text) => `${text} Pass --ignore-prechecks to go on regardless.`), notes };
 }
 
-export function downgradeRefusals(step: UpgradeStep, { allowDowngrade }: UpgradePlanOptions): string[] {
-  if (allowDowngrade || step.from === undefined) return [];
-  const order = compareVersions(step.pin, step.to, step.from);
+function downgradeRefusals(step: UpgradeStep, { allowDowngrade }: UpgradePlanOptions): string[] {
+  // Asking again for what the server has been asked already moves nothing back.
+  if (allowDowngrade || (step.from === undefined && step.requested)) return [];
+  const order = step.from === undefined ? undefined : compareVersions(step.pin, step.to, step.from);
   if (order !== undefined && order >= 0) return [];
+  const doubt = step.from === undefined ? ', since the site does not say what it runs' : '';
   return [
-    `Moving ${describeStep(step)} ${order ? 'is' : 'may be'} a downgrade. Pin what the site runs, or pass --allow-downgrade.`,
+    `Moving ${describeStep(step)} ${order ? 'is' : 'may be'} a downgrade${doubt}. Pin what the site runs, or pass --allow-downgrade.`,
   ];
+}
+
+/** Why a step must not be posted, without asking the server. */
+export function stepRefusals(
+  site: PinnedSite,
+  step: UpgradeStep,
+  live: LiveSite,
+  options: UpgradePlanOptions,
+): string[] {
+  return [
+    ...(site.heldBack && !step.requested ? [site.heldBack] : []),
+    ...downgradeRefusals(step, options),
+    ...slipRefusals(step, live, options),
+  ];
+}
+
+function slipRefusals(
+  { pin, to, requested }: UpgradeStep,
+  live: LiveSite,
+  { allowUnknownVersion, policy }: UpgradePlanOptions,
+): string[] {
+  // The server has a list of allowed builds, and none for the OS.
+  if (pin !== 'osVersion' || requested || allowUnknownVersion || to === live.osVersion.offered) return [];
+  const slip = slipOf(pin, to, policy?.observations ?? []);
+  return slip
+    ? [
+        `OS ${to} ${describeSlip(slip)}, and the site was not offered it. Correct the pin, or pass --allow-unknown-version.`,
+      ]
+    : [];
+}
+
+/** Whether an earlier run, or someone else, has begun to move this site. */
+export function isUnderWay({ steps, state }: SitePlan): boolean {
+  return steps.some(({ requested }) => requested) || (steps.length === 0 && state !== 'steady');
 }
 
 async function planSite(
@@ -82,7 +133,8 @@ async function planSite(
   const { state, nextStep } = statusOf(site, live);
   const steps = live ? stepsLeft(site, live) : [];
   // A node that reboots in the middle of a step can report almost any state.
-  const isMidStep = steps.some(({ requested }) => requested) && live?.softwareVersion.installed !== undefined;
+  const isMidStep =
+    steps.some(({ requested }) => requested) && live?.softwareVersion.installed !== undefined && !isLeaving(live);
   const isRunning = ['steady', 'drifted', 'upgrading', 'retrying'].includes(state) || isMidStep;
   if (!live || !isRunning)
     return { site, state, steps: [], refusals: [`It is ${state}, so it cannot be upgraded. ${nextStep}`], notes: [] };
@@ -91,13 +143,13 @@ async function planSite(
   const notes = site.softwareVersion && site.osVersion ? [] : ['It lacks a pin, and that version is left as it is.'];
   for (const step of steps.filter(({ requested }) => !requested)) {
     const answer = await askServer(client, live, step, options);
-    refusals.push(...downgradeRefusals(step, options), ...answer.refusals);
-    notes.push(...answer.notes);
+    refusals.push(...stepRefusals(site, step, live, options), ...answer.refusals);
+    notes.push(...answer.notes, ...(step.pin === 'softwareVersion' ? droppedCommandNotes(step.from, step.to) : []));
     const { offered } = live[step.pin];
     if (step.pin === 'osVersion' && offered && offered !== step.to)
       notes.push(`The OS on offer is ${offered}; the server may refuse ${step.to}.`);
   }
-  return { site, state, steps, refusals, notes };
+  return { site, state, steps, refusals: [...new Set(refusals)], notes };
 }
 
 /** Works out each site's steps, and whether they may start. It changes nothing. */
@@ -106,8 +158,25 @@ export async function planUpgrade(
   sites: readonly PinnedSite[],
   options: UpgradePlanOptions = {},
 ): Promise<SitePlan[]> {
-  const live = await client.sites(sites.map(({ name }) => name));
+  const live = await readWithPartners(client, sites);
   const plans: SitePlan[] = [];
-  for (const site of sites) plans.push(await planSite(client, site, live.get(site.name), options));
-  return plans;
+  for (const site of withLivePartners(sites, live, options.policy))
+    plans.push(await planSite(client, site, live.get(site.name), options));
+  // A partner that this rollout finds under way is waited for.
+  const moving = new Set(
+    plans.filter((plan) => isUnderWay(plan) && plan.refusals.length === 0).map(({ site }) => site.name),
+  );
+  return plans.map((plan) => {
+    const partners = plan.steps.some(({ requested }) => !requested) ? (plan.site.partners ?? []) : [];
+    return {
+      ...plan,
+      refusals: [
+        ...plan.refusals,
+        ...partnerRefusals(
+          partners.filter((name) => !moving.has(name)),
+          live,
+        ),
+      ],
+    };
+  });
 }

@@ -1,5 +1,5 @@
 import { only } from '../../../core/collections';
-import { blocksAt, textAt, type Resource } from '../../../core/snapshot';
+import { blocksAt, homeOf, textAt, type Resource } from '../../../core/snapshot';
 import type { Claim } from '../platform';
 import { Related } from '../related';
 import { NIC } from './spellings';
@@ -35,9 +35,11 @@ function* addressClaims(related: Related): Iterable<Claim> {
 
 /** A NIC must be in its subnet's subscription, which tells where a default provider works that names none. */
 function subscriptionOf(resource: Resource, related: Related): string | undefined {
-  const { stack, provider } = resource;
+  const { provider } = resource;
   const ids = managed(related, NIC)
-    .filter((nic) => provider?.key === 'azurerm' && nic.stack === stack && nic.provider?.key === provider.key)
+    .filter(
+      (nic) => provider?.key === 'azurerm' && homeOf(nic) === homeOf(resource) && nic.provider?.key === provider.key,
+    )
     .map(({ after }) => textAt(after, 'ip_configuration', 'subnet_id'));
   const id = [textAt(resource.after, 'id'), ...ids].find((each) => each?.startsWith('/subscriptions/'));
   return (textAt(provider?.setting('subscription_id')) ?? id?.split('/')[2])?.toLowerCase();

@@ -3,13 +3,14 @@ import { azureClaims } from './claims';
 import { azureEditOf } from './edit';
 import { azureBlindSpots, azureFaultsOf } from './faults';
 import { azureDiskOf, azureInterfacesOf, readAzureMachine } from './machine';
-import { AZURE_MACHINE_TYPES, NIC } from './spellings';
+import { AZURE_MACHINE_TYPES } from './spellings';
 
 export const azurePlatform: Platform = {
   name: 'azure',
   title: 'Azure',
+  usualSize: 'Standard_D8_v4',
   types: AZURE_MACHINE_TYPES,
-  interfaceTypes: [NIC],
+  tagsAttribute: 'tags',
   read: readAzureMachine,
   diskOf: azureDiskOf,
   interfacesOf: azureInterfacesOf,

@@ -1,4 +1,15 @@
-import { isBlank, latest, numberAt, textAt, UNKNOWN, valueAt, type Resource, type Value } from '../../../core/snapshot';
+import { only } from '../../../core/collections';
+import {
+  blocksAt,
+  isBlank,
+  latest,
+  numberAt,
+  textAt,
+  UNKNOWN,
+  valueAt,
+  type Resource,
+  type Value,
+} from '../../../core/snapshot';
 import {
   bootFormatOf,
   defaultDiskGb,
@@ -66,6 +77,7 @@ export function readAzureMachine(vm: Resource): Machine {
     hostname: textAt(values, ...profile, 'computer_name') ?? name,
     tags: valueAt(values, 'tags'),
     siteTag: textAt(values, 'tags', VM_TAGS.site),
+    zone: textAt(values, 'zone') ?? textAt(only(blocksAt(values, 'zones'))),
     image: imageOf(vm),
     size: sizeName === undefined ? undefined : { name: sizeName, cpus, memoryGb },
     boot: readBootData(values, [[...profile, 'custom_data'], ['user_data'], ['user_data_base64']]),

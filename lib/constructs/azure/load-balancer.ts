@@ -1,0 +1,89 @@
+import { Lb } from '@cdktf/provider-azurerm/lib/lb';
+import { LbBackendAddressPool } from '@cdktf/provider-azurerm/lib/lb-backend-address-pool';
+import { LbProbe } from '@cdktf/provider-azurerm/lib/lb-probe';
+import { LbRule } from '@cdktf/provider-azurerm/lib/lb-rule';
+import { NetworkInterfaceBackendAddressPoolAssociation } from '@cdktf/provider-azurerm/lib/network-interface-backend-address-pool-association';
+import type { Construct } from 'constructs';
+import { textsOf } from '../../core/collections';
+import type { CeLoadBalancerProps } from '../../spec/group';
+import { logicalId } from '../../spec/names';
+import { holdsExpression } from '../../spec/references';
+import { allAsText, asText } from '../cdktf/escape';
+import { guarded, localReference } from '../lifecycle/guarded';
+import { CeNode } from '../node';
+
+const FRONTEND = 'frontend';
+
+/** Only the pool's entries depend on a member, so rebuilding or removing one leaves the balancer alone. */
+export function createLoadBalancer(
+  scope: Construct,
+  group: string,
+  nodes: readonly [CeNode, ...CeNode[]],
+  props: CeLoadBalancerProps,
+): Lb {
+  const side = props.side === 'outside' ? 0 : 1;
+  const { location, resourceGroupName, nics, azurermProvider: provider } = nodes[0].spec;
+  const id = logicalId(group, 'group');
+  const balancer = new Lb(scope, 'load-balancer', {
+    name: `${group}-${props.side}`,
+    location,
+    resourceGroupName: props.resourceGroupName ?? resourceGroupName,
+    sku: 'Standard',
+    frontendIpConfiguration: [
+      {
+        name: FRONTEND,
+        subnetId: props.subnetId ?? nics[side]?.subnetId,
+        privateIpAddressAllocation: props.privateIp ? 'Static' : 'Dynamic',
+        privateIpAddress: props.privateIp,
+        // A member with a zone shows that the region has them.
+        zones: nodes.some(({ spec }) => spec.zone) ? ['1', '2', '3'] : undefined,
+      },
+    ],
+    tags: allAsText(props.tags),
+    provider,
+  });
+  // What it took from a member stays when that member goes.
+  const borrowed = [
+    holdsExpression(location) && 'location',
+    !props.resourceGroupName && 'resource_group_name',
+    !props.subnetId && 'frontend_ip_configuration[0].subnet_id',
+    'frontend_ip_configuration[0].zones',
+  ];
+  guarded(balancer, id, { ignoring: textsOf(borrowed) });
+
+  const part = { loadbalancerId: localReference(balancer, 'id'), provider };
+  const pool = guarded(new LbBackendAddressPool(scope, 'pool', { ...part, name: 'nodes' }), id);
+  const probe = guarded(
+    new LbProbe(scope, 'probe', {
+      ...part,
+      name: 'node',
+      protocol: 'Tcp',
+      port: props.probePort,
+      intervalInSeconds: 5,
+    }),
+    id,
+  );
+  const rule = new LbRule(scope, 'rule', {
+    ...part,
+    name: 'all-ports',
+    frontendIpConfigurationName: FRONTEND,
+    protocol: 'All',
+    frontendPort: 0,
+    backendPort: 0,
+    floatingIpEnabled: props.floatingIp ?? false,
+    backendAddressPoolIds: [localReference(pool, 'id')],
+    probeId: localReference(probe, 'id'),
+  });
+  guarded(rule, id);
+
+  for (const { spec, networkInterfaces } of nodes) {
+    const entry = new NetworkInterfaceBackendAddressPoolAssociation(scope, `pool-${spec.name}`, {
+      networkInterfaceId: localReference(networkInterfaces[side] ?? networkInterfaces[0], 'id'),
+      ipConfigurationName: asText((spec.nics[side] ?? spec.nics[0]).ipConfiguration),
+      backendAddressPoolId: localReference(pool, 'id'),
+      provider: spec.azurermProvider,
+    });
+    guarded(entry, logicalId(spec.name, 'pool'));
+  }
+  return balancer;
+}

@@ -1,0 +1,94 @@
+import type { Lb } from '@cdktf/provider-azurerm/lib/lb';
+import { TerraformStack } from 'cdktf';
+import { Construct } from 'constructs';
+import { compareText } from '../core/collections';
+import { refuse } from '../core/errors';
+import { closedObject, problem, problemsIn, type Problem } from '../core/problems';
+import { groupOptionsSchema, groupProblems, type CeGroupOptions } from '../spec/group';
+import { logicalId } from '../spec/names';
+import { list, where } from '../spec/shapes';
+import { GROUP_KEY } from '../spec/tags';
+import { foreignProblem, namesIn, pathOf, refuseAny } from './admit';
+import { createLoadBalancer } from './azure/load-balancer';
+import { guarded } from './lifecycle/guarded';
+import { CeNode } from './node';
+import { CeSite } from './site';
+import { watch } from './validation/watch';
+import { VolterraVirtualSite } from './volterra/bindings';
+
+export interface CeSiteGroupProps extends CeGroupOptions {
+  /** Sites of this stack that all have the same `group`. */
+  readonly sites: readonly CeSite[];
+}
+
+const propsSchema = closedObject({
+  ...groupOptionsSchema.shape,
+  sites: list(
+    where((value): value is CeSite => value instanceof CeSite, 'pass the CeSite itself'),
+    'use a list of sites',
+  ),
+});
+
+function problemsOf(stack: TerraformStack, props: CeSiteGroupProps): Problem[] {
+  const malformed = problemsIn(propsSchema, props);
+  if (malformed.length > 0) return malformed;
+  const name = props.sites[0]?.spec.group;
+  const holder = name && namesIn(stack).get(`group ${name}`);
+  return [
+    ...groupProblems(
+      props.sites.map(({ spec }) => spec),
+      props,
+    ),
+    ...props.sites.flatMap((site, at) => foreignProblem(stack, ['sites', at], site)),
+    ...(holder
+      ? [
+          problem(
+            ['sites'],
+            undefined,
+            `are in group ${name}, which ${holder} already makes`,
+            'list all members in one CeSiteGroup',
+          ),
+        ]
+      : []),
+  ];
+}
+
+/** Sites that back each other up: a virtual site over them and, if you like, one address in front. */
+export class CeSiteGroup extends Construct {
+  /** The sites' `group`, and the virtual site's name. */
+  readonly name: string;
+  readonly sites: readonly CeSite[];
+  readonly virtualSite: VolterraVirtualSite;
+  readonly loadBalancer?: Lb;
+
+  constructor(scope: Construct, id: string, props: CeSiteGroupProps) {
+    const stack = TerraformStack.of(scope);
+    refuseAny(
+      pathOf(scope, id),
+      problemsOf(stack, props).map((each) => ({ owner: `group ${id}`, problem: each })),
+    );
+    super(scope, id);
+    watch(this);
+
+    const members = props.sites.toSorted((a, b) => compareText(a.name, b.name));
+    const nodes = members.flatMap((site) => site.nodes) as [CeNode, ...CeNode[]];
+    const { group: name = '', volterraProvider: provider } = (members[0] as CeSite).spec;
+    namesIn(stack).set(`group ${name}`, this.node.path);
+
+    // The provider reports an edited selector as applied and drops it, so this one follows from the name alone.
+    const virtualSite = new VolterraVirtualSite(this, 'virtual-site', {
+      name,
+      selector: `${GROUP_KEY} in (${name})`,
+      provider,
+    });
+    this.name = name;
+    this.sites = props.sites;
+    this.virtualSite = guarded(virtualSite, logicalId(name, 'group'));
+    this.loadBalancer = props.loadBalancer && createLoadBalancer(this, name, nodes, props.loadBalancer);
+  }
+
+  /** The load balancer's address, for a route's `nextHopInIpAddress`. */
+  get nextHopIp(): string {
+    return this.loadBalancer?.privateIpAddress ?? refuse(`Group ${this.name} has no address. Give it a loadBalancer.`);
+  }
+}

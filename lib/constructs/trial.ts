@@ -1,0 +1,68 @@
+import { Annotations, Aspects } from 'cdktf';
+import { Construct } from 'constructs';
+import { problem, problemsIn, type Problem } from '../core/problems';
+import { count } from '../core/text';
+import { withDefaults } from '../spec/declare';
+import { resolveSite } from '../spec/resolve';
+import { cellsOf, describeCost, isAnswered, TRIAL_PROPS, trialSchema, type CeTrialProps } from '../spec/trial';
+import { admit, pathOf, refuseAny } from './admit';
+import { AdmittedSite, CeSite } from './site';
+import { policyFor } from './validation/attachments';
+import { watch } from './validation/watch';
+
+/**
+ * One disposable single-node site for each cell of software × OS × disk that the matrix and the policy do not answer.
+ * A cell that has been recorded drops out, so the next apply removes its site.
+ */
+export class CeTrial extends Construct {
+  private readonly open: Record<string, CeSite>;
+
+  constructor(scope: Construct, id: string, props: CeTrialProps) {
+    const path = pathOf(scope, id);
+    const refuseTrial = (problems: readonly Problem[]) =>
+      refuseAny(
+        path,
+        problems.map((each) => ({ owner: `trial ${id}`, problem: each })),
+      );
+    refuseTrial(problemsIn(trialSchema, props));
+    const { maxSites, defaults } = withDefaults(props, TRIAL_PROPS);
+    const cells = cellsOf(props);
+    const open = [...cells].filter(([, cell]) => !isAnswered(cell, policyFor(scope).observations));
+    if (open.length > maxSites) {
+      const complaint = `is too few: the open cells need ${describeCost(open.length, defaults?.vmSize)}`;
+      refuseTrial([problem(['maxSites'], maxSites, complaint, `try fewer cells, or set maxSites: ${open.length}`)]);
+    }
+    admit(
+      scope,
+      id,
+      open.map(([name, cell]) => ({ kind: 'trial', path: `${path}/${name}`, props: cell })),
+    );
+    super(scope, id);
+    watch(this);
+
+    this.open = Object.fromEntries(
+      open.map(([name, cell]) => [
+        name,
+        new CeSite(this, name, new AdmittedSite({ ...resolveSite(cell), isTrial: true })),
+      ]),
+    );
+    Aspects.of(this).add({ visit: (node) => node === this && this.settle(cells.size, defaults?.vmSize) });
+  }
+
+  /** The sites of the open cells, by name. */
+  get sites(): Readonly<Record<string, CeSite>> {
+    return this.open;
+  }
+
+  /** Runs at synth, since a policy may be attached after the trial is made. */
+  private settle(cells: number, vmSize?: string): void {
+    for (const [name, site] of Object.entries(this.open)) {
+      if (isAnswered(site.spec, policyFor(this).observations) && this.node.tryRemoveChild(name))
+        Reflect.deleteProperty(this.open, name);
+    }
+    const open = Object.keys(this.open).length;
+    Annotations.of(this).addInfo(
+      `This trial has ${describeCost(open, vmSize)}. The matrix and the policy answer ${cells - open} of its ${count(cells, 'cell')}.`,
+    );
+  }
+}

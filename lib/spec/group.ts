@@ -1,0 +1,72 @@
+import { closedObject, oneOf, problem, type Problem } from '../core/problems';
+import { sameRegion } from './adopted';
+import { schemaOf, type Declarations } from './declare';
+import { tagProblems } from './limits';
+import type { SiteSpec } from './resolve';
+import { flag, ipAddress, map, resourceGroup, subnetId, whole } from './shapes';
+
+export interface CeLoadBalancerProps {
+  /** The NIC of each node that is in the pool. */
+  readonly side: 'inside' | 'outside';
+  /** The TCP port that tells whether a node is up. F5 names none; docs/groups.md has the candidates. */
+  readonly probePort: number;
+  /**
+   * Keeps the balancer's address as the destination, which the sites must then own.
+   * @default false
+   */
+  readonly floatingIp?: boolean;
+  /** @default - Azure picks one */
+  readonly privateIp?: string;
+  /** @default - that of the member whose name sorts first, when the balancer is made */
+  readonly subnetId?: string;
+  /** @default - that of the member whose name sorts first, when the balancer is made */
+  readonly resourceGroupName?: string;
+  /** @default - none */
+  readonly tags?: Readonly<Record<string, string>>;
+}
+
+export interface CeGroupOptions {
+  /**
+   * An internal Standard load balancer over all ports.
+   * @default - none
+   */
+  readonly loadBalancer?: CeLoadBalancerProps;
+}
+
+const LOAD_BALANCER_PROPS = {
+  side: { shape: oneOf(['inside', 'outside']), required: true },
+  probePort: {
+    shape: whole(1, 65_535, 'name a TCP port that a healthy node answers on; docs/groups.md has the candidates'),
+    required: true,
+  },
+  floatingIp: { shape: flag, default: false },
+  privateIp: { shape: ipAddress },
+  subnetId: { shape: subnetId },
+  resourceGroupName: { shape: resourceGroup },
+  tags: { shape: map<string>('use an object with literal keys; values may be references') },
+} satisfies Declarations<CeLoadBalancerProps>;
+
+export const groupOptionsSchema = closedObject({ loadBalancer: schemaOf(LOAD_BALANCER_PROPS).optional() });
+
+/** What keeps these sites from being one group. */
+export function* groupProblems(members: readonly SiteSpec[], { loadBalancer }: CeGroupOptions): Iterable<Problem> {
+  const [first] = members;
+  if (!first) yield problem(['sites'], undefined, 'has no member', 'give at least one site this group');
+  for (const [at, member] of members.entries()) {
+    const refusal = (complaint: string, fix: string) => problem(['sites', at], member.name, complaint, fix);
+    if (!member.group) yield refusal('has no group', 'set group on it: the group takes its name from there');
+    else if (first?.group && member.group !== first.group)
+      yield refusal(
+        `is in group ${member.group}, and ${first.name} in ${first.group}`,
+        'give all members the same group',
+      );
+    if (members.indexOf(member) < at) yield refusal('is listed twice', 'list it once');
+    if (first && !sameRegion(first.location, member.location))
+      yield refusal(`is in ${member.location}, and ${first.name} in ${first.location}`, 'keep a group in one region');
+    if (first && first.volterraProvider?.alias !== member.volterraProvider?.alias)
+      yield refusal(`has another volterraProvider than ${first.name}`, 'keep a group in one tenant');
+    if (loadBalancer?.side === 'inside' && !member.insideSubnetId)
+      yield refusal('has no inside NIC for the load balancer', 'set insideSubnetId on it, or use side: "outside"');
+  }
+  for (const each of tagProblems(loadBalancer?.tags, [])) yield { ...each, path: ['loadBalancer', ...each.path] };
+}

@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto';
+import { oneOf } from '../core/problems';
+import { schemaOf, type Declarations } from './declare';
+import { either, identifier, list, whole } from './shapes';
+
+/** A port to open in a node's security group. */
+export interface InboundRule {
+  readonly protocol: 'tcp' | 'udp';
+  readonly port: number;
+  /** An address, a range or an Azure service tag such as `Internet`, or a list of addresses and ranges. */
+  readonly from: string | readonly string[];
+}
+
+const source = identifier(/^[\w.:/*-]+$/, 'give an address, a range such as "203.0.113.0/24", or a service tag');
+
+export const inboundSchema = schemaOf({
+  protocol: { shape: oneOf(['tcp', 'udp']), required: true },
+  port: { shape: whole(1, 65_535, 'name a port from 1 to 65535'), required: true },
+  from: {
+    shape: either(
+      Array.isArray,
+      list(source, 'use a list of ranges').refine(({ length }) => length > 0, { error: 'list at least one' }),
+      source,
+    ),
+    required: true,
+  },
+} satisfies Declarations<InboundRule>);
+
+const PRIORITIES = { first: 1000, count: 3000 };
+
+/** It follows from the rule, so that adding or removing one leaves the others alone. They all allow, so order is moot. */
+export function priorityOf(name: string, taken: readonly number[]): number {
+  const start = createHash('sha256').update(name).digest().readUInt16BE();
+  for (let step = 0; ; step++) {
+    const priority = PRIORITIES.first + ((start + step) % PRIORITIES.count);
+    if (!taken.includes(priority) || step === PRIORITIES.count) return priority;
+  }
+}

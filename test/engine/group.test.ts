@@ -1,0 +1,144 @@
+import { TerraformResource } from 'cdktf';
+import { CeSiteGroup, check } from '../../lib';
+import { Tenant, TOKEN } from '../stand-ins/tenant';
+import { cli } from '../support/cli';
+import { describeWithEngine } from '../support/engine-suite';
+import { brief } from '../support/plans';
+import { NEW_BUILD, NEW_OS, subnetId } from '../support/props';
+import { addSite, synthesized } from '../support/stacks';
+import { tempFile } from '../support/temp';
+
+const SETTINGS = {
+  dnsServers: ['10.0.0.53'],
+  ntpServers: ['ntp.example'],
+  logReceiver: { name: 'syslog' },
+  blockedServices: ['ssh', { service: 'web-ui', network: 'inside' }],
+  offlineSurvivability: true,
+  insideStaticRoutes: [{ prefixes: ['10.1.0.0/16'], nextHop: '10.0.1.1' }],
+};
+
+describeWithEngine('tofu', 'a pair behind one address', (workspace) => {
+  const deployed: any = {
+    a: { zones: ['1'], declareInterfaces: true, insidePrivateIps: ['10.0.1.4'], onSettingsChange: 'sync', ...SETTINGS },
+    b: { zones: ['2'] },
+  };
+  const edit = (edits: any = {}, isGroup = true) =>
+    workspace.use(
+      synthesized((stack) => {
+        const members = Object.keys({ ...deployed, ...edits }).filter((name) => edits[name] !== null);
+        const sites = members.map((name) =>
+          addSite(stack, {
+            name,
+            insideSubnetId: subnetId('inside'),
+            group: isGroup ? 'hub' : undefined,
+            ...deployed[name],
+            ...edits[name],
+          }),
+        );
+        if (isGroup)
+          new CeSiteGroup(stack, 'hub', {
+            sites,
+            loadBalancer: { side: 'inside', probePort: 65500, privateIp: '10.0.1.10' },
+          });
+        if (edits.a === null) return;
+        sites[0].allowInbound({ protocol: 'udp', port: 4500, from: 'Internet' });
+        const peering = sites[0].addDependent(
+          new TerraformResource(stack, 'peering', { terraformResourceType: 'volterra_bgp' }),
+        );
+        peering.addOverride('name', 'peering');
+        peering.addOverride('where.site.ref.name', 'a');
+      }),
+    );
+  const pooled = (name) =>
+    workspace.azure.find('networkInterfaces', `${name}-0-inside`).properties.ipConfigurations[0].properties
+      .loadBalancerBackendAddressPools;
+
+  test('creates a site with its typed settings and its interfaces', async () => {
+    const id = subnetId('inside');
+    workspace.azure.resources.set(id.toLowerCase(), {
+      id,
+      name: 'inside',
+      properties: { addressPrefixes: ['fd00::/64', '10.0.1.0/26'] },
+    });
+    await edit({}, false).apply();
+    const site = workspace.volterra.sites.get('a');
+    expect(site.azure[0].not_managed[0].node_list).toMatchObject([
+      {
+        hostname: 'a-0',
+        interface_list: [
+          { name: 'eth0', dhcp_client: true },
+          { name: 'eth1', static_ip: [{ ip_address: '10.0.1.4/26' }] },
+        ],
+      },
+    ]);
+    expect(site).toMatchObject({
+      block_all_services: null,
+      blocked_services: [{ blocked_sevice: [{ ssh: true }, { web_user_interface: true }] }],
+    });
+    expect(workspace.azure.find('securityRules', 'allow-udp-4500').properties).toMatchObject({
+      protocol: 'Udp',
+      destinationPortRange: '4500',
+    });
+  });
+
+  test('joins a group with no rebuild: the label goes by sync, or waits', async () => {
+    const { changes, json, output } = await edit().plan();
+    expect(Object.values(changes).filter((action) => action.includes('delete'))).toEqual([]);
+    expect(output.match(/Site \w: the edit/g)).toEqual(['Site b: the edit']);
+    expect(check(json)).toMatchObject({ findings: [{ rule: 'ce/edit-pending', subject: 'b' }] });
+    expect(check(json).changes[0]).toEqual({ site: 'a', change: 'sync pending', details: ['labels'] });
+    await workspace.apply('tfplan');
+    expect(workspace.log.filter((entry) => /^update|deallocate/.test(entry))).toEqual([]);
+    expect(workspace.volterra.virtualSites.get('hub')).toMatchObject({
+      namespace: 'shared',
+      site_selector: [{ expressions: ['f5xc-ce-group in (hub)'] }],
+    });
+    expect([pooled('a').length, pooled('b').length]).toEqual([1, 1]);
+    expect((await workspace.plan()).changes).toEqual({});
+  });
+
+  test('sync reads what it must deliver from state', async () => {
+    const tenant = await new Tenant().start();
+    for (const name of ['a', 'b']) tenant.add(name, NEW_BUILD, NEW_OS);
+    const env = { XC_API_URL: tenant.url, XC_API_TOKEN: TOKEN };
+    const { code } = await cli(['sync', tempFile(await workspace.state()), '--yes', '--allow-restart'], {
+      env,
+      clock: tenant.clock,
+    });
+    await tenant.stop();
+    expect([code, tenant.forms.writes]).toEqual([0, ['a']]);
+    expect(tenant.forms.of('a')).toMatchObject({
+      metadata: { labels: { 'f5xc-ce-group': 'hub' } },
+      spec: { dns_ntp_config: { custom_dns: { dns_servers: ['10.0.0.53'] } } },
+    });
+  });
+
+  test('refuses to declare interfaces later, and check stops a plan that takes down both', async () => {
+    expect(await edit({ b: { declareInterfaces: true } }).refusedPlan()).toContain(
+      'Site b: declareInterfaces cannot change',
+    );
+    const { json } = await edit({ a: { generation: 2 }, b: { diskSizeGb: 100 } }).plan();
+    expect(brief(check(json, { policy: { maxDisruptedSites: 9 } })).filter((line) => line.startsWith('error'))).toEqual(
+      ['error ce/group-outage hub'],
+    );
+  });
+
+  test('rebuilds one member and its dependent, and touches neither the balancer nor the other', async () => {
+    deployed.a.generation = 2;
+    await edit().apply();
+    expect(workspace.log.filter((entry) => /\bb-0|site b|loadbalancers|pools|virtual_site/.test(entry))).toEqual([]);
+    expect(workspace.log.filter((entry) => /site a|bgp/.test(entry))).toEqual([
+      'delete bgp peering',
+      'delete site a',
+      'create site a',
+      'create bgp peering',
+    ]);
+    expect(pooled('a')).toHaveLength(1);
+    expect((await workspace.plan()).changes).toEqual({});
+  });
+
+  test('lets members come and go', async () => {
+    const { changes } = await edit({ a: null, b: { resourceGroupName: 'other', generation: 2 }, c: {} }).plan();
+    expect(Object.keys(changes).filter((address) => address.endsWith('_group'))).toEqual([]);
+  });
+});
