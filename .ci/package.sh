@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Uses the package as its users get it: from a tarball, from a git URL, and in a CDK Terrain app.
+# Uses the package as its users get it: through init, from a tarball, from a git URL, and in a CDK Terrain app.
+# Each argument is the bin folder of a further Node to run init on.
 set -euo pipefail
 repo=$PWD
 work=$(mktemp -d)
@@ -33,6 +34,21 @@ try() {
     if (typeof CeSite !== 'function' || check('cdktf.out').summary.sites !== 1) process.exit(1);"
 }
 
+# What a newcomer types, with no account and no edit.
+start() (
+  echo "--- init on Node $(node --version)"
+  cd "$(mktemp -d "$work/init.XXXXXX")"
+  npm init -y >/dev/null
+  npm install --loglevel=error "$tarball"
+  npx --no-install ce-fleet init --pipeline github
+  npm install --loglevel=error
+  npm run synth
+  npx --no-install ce-fleet check --fail-on warning | grep '1 site, 1 node'
+  npm test
+)
+
+start
+for bin in "$@"; do PATH="$bin:$PATH" start; done
 try tarball "$tarball" "$cdktf" ''
 try git "git+file://$repo" "$cdktf" ''
 try cdktn "$tarball" "$cdktn" "s#'cdktf'#'cdktn'#; s#@cdktf/#@cdktn/#"

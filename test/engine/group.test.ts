@@ -58,7 +58,11 @@ describeWithEngine('tofu', 'a pair behind one address', (workspace) => {
     workspace.azure.resources.set(id.toLowerCase(), {
       id,
       name: 'inside',
-      properties: { addressPrefixes: ['fd00::/64', '10.0.1.0/26'] },
+      properties: {
+        addressPrefixes: ['fd00::/64', '10.0.1.0/26'],
+        privateEndpointNetworkPolicies: 'Disabled',
+        privateLinkServiceNetworkPolicies: 'Enabled',
+      },
     });
     await edit({}, false).apply();
     const site = workspace.volterra.sites.get('a');

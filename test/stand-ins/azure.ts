@@ -43,7 +43,6 @@ export class Azure {
       const polling = { 'azure-asyncoperation': `${this.#url}/operations/1?api-version=1`, 'retry-after': '0' };
       response.writeHead(status, {
         'content-type': 'application/json',
-
         ...(isOperation && polling),
       });
       response.end(JSON.stringify(json));
@@ -121,11 +120,11 @@ export class Azure {
       if (this.refusedVms.has(name)) return refusal('SkuNotAvailable');
       this.#boot(resource);
     }
-    // The provider reads a balancer's parts by their ids, and its pools from the balancer.
+    // The provider reads a balancer's parts by their ids, and counts on each list being there.
     for (const kind of /\/loadbalancers\/[^/]+$/.test(key)
-      ? ['frontendIPConfigurations', 'probes', 'loadBalancingRules']
+      ? ['frontendIPConfigurations', 'backendAddressPools', 'probes', 'loadBalancingRules']
       : []) {
-      for (const part of resource.properties[kind] ?? []) part.id = `${id}/${kind}/${part.name}`;
+      for (const part of (resource.properties[kind] ??= [])) part.id = `${id}/${kind}/${part.name}`;
     }
     this.resources.set(key, resource);
     return [200, resource];

@@ -19,7 +19,7 @@ const unpinned = { site: { software_settings: [] } };
 
 test.each([
   ['an xcsh site', { siteType: 'xcsh_securemesh_site_v2' }, 'xcsh provider'],
-  ['an f5xc site', { siteType: 'f5xc_securemesh_site_v2' }, 'f5xc provider'],
+  ['an f5xc site', { siteType: 'f5xc_securemesh_site_v2', site: { provider_choice: {} } }, 'f5xc provider'],
   ['the legacy VM', { vmType: 'azurerm_virtual_machine' }, 'is an azurerm_virtual_machine'],
   ['a site on another cloud', { site: { kvm: [{}] } }, 'runs on kvm'],
   ['HA with one VM', { site: { enable_ha: true } }, 'has 1 VM for it'],

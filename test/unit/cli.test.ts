@@ -129,7 +129,7 @@ test.each([
   [[], 'Usage: ce-fleet'],
   [['chekc'], 'Did you mean check?'],
   [['check', '--format', 'xml'], 'Allowed choices'],
-  [['check', 'a', 'b'], 'too many arguments'],
+  [['record', 'a', 'b'], 'too many arguments'],
   [['check', failing, '--policy', 'gone.json'], 'gone.json does not exist'],
   [['assess', 'latest', NEW_OS, '80'], 'not one exact version'],
   [['assess', NEW_BUILD, NEW_OS, '80GB'], 'whole number'],

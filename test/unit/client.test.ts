@@ -81,7 +81,7 @@ test('never shows the token, even when the server quotes it back', async () => {
   const status = async (env = {}) => outputs.push(await ceFleet(['status', pinning(['east'])], { env }));
   tenant.add('east', NEW_BUILD, NEW_OS, { sw: { phase: 'UPGRADE_FAILED', message: `bad ${TOKEN}` } });
   await status();
-  failFirst({ status: 400, body: JSON.stringify({ message: `bad ${TOKEN} ${encodeURIComponent(TOKEN)}` }) });
+  failFirst({ status: 400, body: JSON.stringify({ code: 3, message: `bad ${TOKEN} ${encodeURIComponent(TOKEN)}` }) });
   await status();
   await status({ XC_API_URL: TOKEN });
   await status({ XC_API_TOKEN: `${TOKEN}\nmore` });

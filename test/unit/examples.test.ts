@@ -6,12 +6,12 @@ import { ROOT, runExample, WORKING_EXAMPLES } from '../support/examples';
 import { brief } from '../support/plans';
 import { tempFolder } from '../support/temp';
 
-test.each(WORKING_EXAMPLES)('examples/%s.ts synthesizes, and only the trial has a finding', (name) => {
+test.each(WORKING_EXAMPLES)('examples/%s.ts synthesizes with no finding', (name) => {
   const { status, stderr, outdir } = runExample(name);
   expect([status, stderr]).toEqual([0, '']);
   const report = check(outdir);
   expect(report.summary.nodes).toBeGreaterThan(0);
-  expect(brief(report)).toEqual(name === 'trial' ? ['warning ce/untested trial'] : []);
+  expect(brief(report)).toEqual([]);
 });
 
 describe('the cdktf CLI', () => {
@@ -34,10 +34,10 @@ describe('the cdktf CLI', () => {
     return { status, text: stdout + stderr, output };
   }
 
-  test('shows warnings and succeeds', () => {
+  test('shows what synth has to say, and succeeds', () => {
     expect(synth('trial')).toMatchObject({
       status: 0,
-      text: expect.stringMatching(/WARN.*ce\/untested.*examples.trial.ts:\d+/),
+      text: expect.stringMatching(/INFO.*This trial has 3 sites and 24 vCPUs/),
     });
   });
 

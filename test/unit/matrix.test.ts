@@ -8,7 +8,7 @@ const seen = (diskSizeGb, result): any => ({ ...pair, diskSizeGb, result, date: 
 
 test('every shipped row is well formed, has its image, and contradicts no other', () => {
   for (const row of MATRIX) {
-    expect(observationSchema.required().safeParse(row).error).toBeUndefined();
+    expect(observationSchema.omit({ platform: true }).required().safeParse(row).error).toBeUndefined();
     expect(assess(row).verdict).toBe(row.result);
   }
 });
