@@ -14,6 +14,7 @@ import { createInboundRule } from './azure/inbound';
 import { agreementFor } from './azure/marketplace';
 import { createNetwork } from './azure/network';
 import { createVm } from './azure/vm';
+import { withoutCreationStacks } from './cdktf/creation-stacks';
 import { asOperand } from './cdktf/escape';
 import { addressOf } from './lifecycle/guarded';
 import { vmRecords, type VmRecords } from './lifecycle/node-records';
@@ -88,14 +89,16 @@ export class CeNode extends Construct {
       site,
       previousVm,
     } = props instanceof SiteMember ? inSite(props) : alone(this, props);
-    const network = createNetwork(this, spec, record, triggers);
-    this.vm = createVm(this, spec, {
-      nics: network.nics,
-      token: secret,
-      // Following the previous VM takes an HA site through a resize one node at a time.
-      after: [...network.associations, agreementFor(this, spec), previousVm],
-      replacedWith: site ? [record, site, ...triggers] : [record],
-    });
+    const network = withoutCreationStacks(() => createNetwork(this, spec, record, triggers));
+    this.vm = withoutCreationStacks(() =>
+      createVm(this, spec, {
+        nics: network.nics,
+        token: secret,
+        // Following the previous VM takes an HA site through a resize one node at a time.
+        after: [...network.associations, agreementFor(this, spec), previousVm],
+        replacedWith: site ? [record, site, ...triggers] : [record],
+      }),
+    );
     this.records = vmRecords(this, spec, { vm: this.vm, builtFor: site ?? record, token });
 
     this.name = spec.found?.name ?? spec.name;

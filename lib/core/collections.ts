@@ -25,6 +25,15 @@ export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) 
   };
 }
 
+/** For what a fleet asks a thousand times of the same few texts. */
+export function memoizedByText<V>(compute: (text: string) => V): (text: string) => V {
+  const cache = new Map<string, V>();
+  return (text) => {
+    if (!cache.has(text)) cache.set(text, compute(text));
+    return cache.get(text) as V;
+  };
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -45,6 +45,8 @@ function withLaterSites(earlier: Policy['sites'] = {}, later: Policy['sites'] = 
   return { ...Object.fromEntries(kept), ...mapValues(later, (entry, key) => ({ ...earlier[key], ...entry })) };
 }
 
+const NO_SITES = {};
+
 const siteKeys = memoized((sites: NonNullable<Policy['sites']>) => {
   const entries = Object.entries(sites).map(([key, entry], order) => ({ key, entry, order }));
   return {
@@ -54,8 +56,9 @@ const siteKeys = memoized((sites: NonNullable<Policy['sites']>) => {
 });
 
 /** Every entry that matches the name, merged key by key. */
-export function policyForSite({ sites = {} }: Policy, name = ''): SitePolicy {
+export function policyForSite({ sites = NO_SITES }: Policy, name = ''): SitePolicy {
   const { exact, globs } = siteKeys(sites);
+  if (globs.length === 0 && !exact.has(name)) return {};
   const matches = [...(exact.get(name) ?? []), ...globs.filter(({ key }) => matchesGlob(key, name))];
   const given = matches.sort((a, b) => a.order - b.order).flatMap(({ entry }) => Object.entries(entry));
   return Object.fromEntries(given.filter(([, value]) => value !== undefined));

@@ -1,12 +1,14 @@
+import { memoizedByText } from './collections';
+
 const UNITS: Readonly<Record<string, number>> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 const DURATION = /^(?:\d+(?:\.\d+)?[dhms])+$/;
 const TIME = /^(?:(\d{4}-\d\d-\d\d)[T ])?((?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)$/i;
 
 /** Whether `YYYY-MM-DD` is a day of the calendar. `Date` would take 30 February for a day in March. */
-export function isRealDate(date: string): boolean {
+export const isRealDate = memoizedByText((date): boolean => {
   const time = Date.parse(`${date}T00:00:00Z`);
   return !Number.isNaN(time) && new Date(time).toISOString().startsWith(date);
-}
+});
 
 /** Reads a duration from now, or a time with its zone. A time without a date is its next occurrence. */
 export function parseDeadline(text: string, now: number): number | undefined {

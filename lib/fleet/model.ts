@@ -71,7 +71,8 @@ export function pinsOf(node: Node): PinPair | undefined {
 
 /** A new VM under a site that is kept installs what that site was created with, whatever its record says by now. */
 export function pinsToInstall(node: Node): PinPair | undefined {
-  return node.site && isNew(node.resource) ? readPins(node.site) : pinsOf(node);
+  const { site } = node;
+  return site && isNew(node.resource) && !isNew(site.resource) ? readPins(site) : pinsOf(node);
 }
 
 export function isKept({ action }: Resource): boolean {

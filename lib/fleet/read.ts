@@ -46,8 +46,7 @@ function toNode(vm: Vm & Pick<Node, 'join' | 'tokens'>, findRecord: FindRecord, 
   const site = typeof link === 'object' ? link : undefined;
   const siteName = typeof link === 'object' ? link.name : link;
   const record = findRecord('node', resource, name);
-  return {
-    ...vm,
+  const own: Omit<Node, keyof typeof vm> = {
     site,
     siteName,
     subject: site?.subject ?? siteName ?? resource.address,
@@ -58,6 +57,8 @@ function toNode(vm: Vm & Pick<Node, 'join' | 'tokens'>, findRecord: FindRecord, 
     diskRecord: findRecord('disk', resource, name),
     lastVm: findRecord('vm', resource, name),
   };
+  // Not a spread, which is several times slower once keys follow it.
+  return Object.assign(vm, own);
 }
 
 function recognise(vm: Vm, finder: SiteFinder): 'node' | 'doubtful' | 'ordinary' {
@@ -85,7 +86,7 @@ export const readFleet = memoized((snapshot: Snapshot): Fleet => {
   const machines = groupBy(
     managed.flatMap((resource) => {
       const platform = machinePlatform(resource);
-      return platform ? { ...platform.read(resource, related), resource, platform } : [];
+      return platform ? Object.assign(platform.read(resource, related), { resource, platform }) : [];
     }),
     (vm) => recognise(vm, finder),
   );
@@ -96,7 +97,7 @@ export const readFleet = memoized((snapshot: Snapshot): Fleet => {
     (resource.action === 'delete' ? all : kept).get(resource.input ?? '')?.length === 1;
 
   const nodes = vms.map((vm) =>
-    toNode({ ...vm, join: finder.join(vm, isOnly(vm)), tokens: finder.carriedBy(vm) }, findRecord, related),
+    toNode(Object.assign(vm, { join: finder.join(vm, isOnly(vm)), tokens: finder.carriedBy(vm) }), findRecord, related),
   );
   for (const node of nodes) node.site?.nodes.push(node);
   // With no sign of F5 anywhere, hidden boot data is just someone's boot data.

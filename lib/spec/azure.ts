@@ -1,3 +1,4 @@
+import { memoizedByText } from '../core/collections';
 import azure from './azure.json';
 
 /** An image in the Azure Marketplace. */
@@ -96,7 +97,7 @@ const VM_SIZES = new Map(azure.vmSizes.map((size) => [size.name.toLowerCase(), s
 const SIZE_NAME = /^standard_([a-z]{1,3})(\d+)(?:-(\d+))?([a-z]*)(?:_[a-z\d]+?)??(?:_v(\d+))?$/;
 
 /** What Azure's naming scheme tells, with what the table adds: a name never tells memory or NICs. */
-export function knownVmSize(name: string): VmSize {
+export const knownVmSize = memoizedByText((name): VmSize => {
   const [, family = '', number, constrained, features = '', version = '1'] = SIZE_NAME.exec(name.toLowerCase()) ?? [];
   if (number === undefined) return {};
   // The oldest series count their sizes, not their vCPUs.
@@ -108,7 +109,7 @@ export function knownVmSize(name: string): VmSize {
     premiumDisks: hasPremium || (/^[adef]$/.test(family) ? false : undefined),
     ...VM_SIZES.get(name.toLowerCase()),
   };
-}
+});
 
 export function nicCountOf({
   insideSubnetId,

@@ -142,7 +142,7 @@ function nextStepFor(
   const pair = describePair(install);
   if (fleet?.sites.every(({ installed }) => samePins(installed as Pins, install)))
     return `Nothing to do: every site runs ${pair}, and is offered nothing newer that it may take.`;
-  const lead = `The newest ${fleet ? 'pair that the tenant offers' : 'known pair'} is ${pair}`;
+  const lead = `The newest ${fleet ? 'pair that these sites may take' : 'known pair'} is ${pair}`;
   if (assessment.verdict === 'untested')
     return `${lead}, which is untested on ${install.diskSizeGb} GB. Try it first, and then run "ce-fleet record --write": ${trialOf(install)}`;
   if (assessment.verdict === 'fails')

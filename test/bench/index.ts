@@ -1,7 +1,8 @@
-// Usage: npm run bench [-- synth|plan|check [SITES...]]
+// Usage: npm run bench [-- synth|plan|check|adopt [SITES...]]
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { benchAdopt } from './adopt';
 import { benchCheck } from './check';
 import { benchPlan } from './plan';
 import { benchSynth } from './synth';
@@ -15,6 +16,7 @@ async function bench([only, ...sizes]) {
   if (wants('synth')) benchSynth(folder, sizesOr([100, 300, 1000, 3000]));
   if (wants('plan')) await benchPlan(folder, sizesOr([50]));
   if (wants('check')) await benchCheck(folder, sizesOr([100, 1000, 10_000]));
+  if (wants('adopt')) benchAdopt(folder, sizesOr([1000]));
 }
 
 void bench(process.argv.slice(2));

@@ -39,6 +39,7 @@ function addSite(stack, name) {
   new Generic(stack, `ce_${name}`, 'volterra_securemesh_site_v2', literal.site);
   new Generic(stack, `ce_${node}`, 'volterra_token', literal.token);
   new Generic(stack, `ce_${node}_disk`, 'terraform_data', literal.disk);
+  new Generic(stack, `ce_${node}_vm`, 'terraform_data', literal.lastVm);
 
   const placed = (role) => ({ name: `${node}-${role}`, location, resourceGroupName });
   const ip = typed(PublicIp, `ce_${node}`, {

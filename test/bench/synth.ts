@@ -24,6 +24,7 @@ export function benchSynth(folder, sizes) {
   const literals = {
     record: resource.terraform_data.ce_site0_site,
     disk: resource.terraform_data['ce_site0-0_disk'],
+    lastVm: resource.terraform_data['ce_site0-0_vm'],
     site: resource.volterra_securemesh_site_v2.ce_site0,
     token: resource.volterra_token['ce_site0-0'],
     vm: resource.azurerm_linux_virtual_machine['ce_site0-0'],

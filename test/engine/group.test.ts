@@ -4,22 +4,19 @@ import { Tenant, TOKEN } from '../stand-ins/tenant';
 import { cli } from '../support/cli';
 import { describeWithEngine } from '../support/engine-suite';
 import { brief } from '../support/plans';
-import { NEW_BUILD, NEW_OS, subnetId } from '../support/props';
+import { EVERY_SETTING, NEW_BUILD, NEW_OS, subnetId } from '../support/props';
 import { addSite, synthesized } from '../support/stacks';
 import { tempFile } from '../support/temp';
 
-const SETTINGS = {
-  dnsServers: ['10.0.0.53'],
-  ntpServers: ['ntp.example'],
-  logReceiver: { name: 'syslog' },
-  blockedServices: ['ssh', { service: 'web-ui', network: 'inside' }],
-  offlineSurvivability: true,
-  insideStaticRoutes: [{ prefixes: ['10.1.0.0/16'], nextHop: '10.0.1.1' }],
-};
-
 describeWithEngine('tofu', 'a pair behind one address', (workspace) => {
   const deployed: any = {
-    a: { zones: ['1'], declareInterfaces: true, insidePrivateIps: ['10.0.1.4'], onSettingsChange: 'sync', ...SETTINGS },
+    a: {
+      zones: ['1'],
+      declareInterfaces: true,
+      insidePrivateIps: ['10.0.1.4'],
+      onSettingsChange: 'sync',
+      ...EVERY_SETTING,
+    },
     b: { zones: ['2'] },
   };
   const edit = (edits: any = {}, isGroup = true) =>

@@ -28,3 +28,12 @@ export const DEFAULTS = {
   osVersion: NEW_OS,
   diskSizeGb: 80,
 };
+
+export const EVERY_SETTING = {
+  dnsServers: ['10.0.0.53'],
+  ntpServers: ['ntp.example'],
+  logReceiver: { name: 'syslog' },
+  blockedServices: ['ssh', { service: 'web-ui', network: 'inside' }],
+  offlineSurvivability: true,
+  insideStaticRoutes: [{ prefixes: ['10.1.0.0/16'], nextHop: '10.0.1.1' }],
+};

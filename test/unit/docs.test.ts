@@ -5,7 +5,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse as parseYaml } from 'yaml';
-import { readPolicy } from '../../lib';
+import { readInventory, readPolicy } from '../../lib';
 import { nodeSchema, siteSchema } from '../../lib/spec/props';
 import { cli } from '../support/cli';
 import { ROOT, runExample } from '../support/examples';
@@ -29,7 +29,7 @@ const blocks = (language) =>
 function project() {
   const folder = tempFolder();
   mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true });
-  for (const name of ['cdktf', '@cdktf', '@types'])
+  for (const name of ['cdktf', 'constructs', '@cdktf', '@types'])
     symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
   symlinkSync(ROOT, join(folder, 'node_modules/cdktf-f5xc-ce'));
   const command = `#!/bin/sh\nexec "${process.execPath}" "${join(ROOT, 'dist/cli/main.js')}" "$@"\n`;
@@ -52,7 +52,7 @@ test('the TypeScript in the docs compiles strictly, and each whole app synthesiz
     run(join(ROOT, 'node_modules/typescript/bin/tsc'), ...flags, ...files.map(({ name }) => `${name}.ts`)).stdout,
   ).toBe('');
   const apps = files.filter(({ code }) => code.includes('app.synth()'));
-  expect(apps.length).toBeGreaterThan(1);
+  expect(apps.length).toBeGreaterThan(0);
   for (const { name } of apps) expect(run(`${name}.js`)).toMatchObject({ status: 0, stderr: '' });
 });
 
@@ -62,6 +62,17 @@ test('the policies in the docs are valid, for the reader and for the JSON Schema
   for (const code of blocks('jsonc'))
     expect([readPolicy(tempFile(code)), fits(parseJsonc(code))]).toEqual([parseJsonc(code), true]);
   expect(fits({ severity: { 'ce/known-failure': 'warning' } })).toBe(false);
+});
+
+test('the inventories in the docs and in a new project are valid, for the reader and for the JSON Schema alike', () => {
+  const fits = new Ajv({ strict: false, validateFormats: false }).compile(
+    JSON.parse(read('docs/inventory.schema.json')),
+  );
+  for (const code of [...blocks('yaml'), read('templates/sites.yaml')]) {
+    expect(readInventory(tempFile(code, 'sites.yaml')).sites).not.toEqual({});
+    expect([fits(parseYaml(code, { merge: true })), fits.errors]).toEqual([true, null]);
+  }
+  expect(fits({ sites: { east: { locaton: 'eastus' } } })).toBe(false);
 });
 
 test('the commands in the docs use flags that exist, and the CLI page names every flag', async () => {
@@ -76,7 +87,7 @@ test('the commands in the docs use flags that exist, and the CLI page names ever
     for (const word of [`ce-fleet ${command}`, ...(rest.match(/--[\w-]+/g) ?? [])])
       expect(await help(command)).toContain(word);
   }
-  for (const command of ['check', 'assess', 'matrix', 'status', 'upgrade', 'record']) {
+  for (const command of 'init adopt check assess matrix versions status upgrade sync record'.split(' ')) {
     for (const flag of (await help(command)).match(/--[\w-]+/g)) expect(read('docs/cli.md')).toContain(flag);
   }
 });

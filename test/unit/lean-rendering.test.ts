@@ -2,6 +2,7 @@ import { ResourceGroup } from '@cdktf/provider-azurerm/lib/resource-group';
 import { Fn, Lazy, TerraformVariable, Token } from 'cdktf';
 import { VOLTERRA_NODE_IMAGE } from '../../lib';
 import { leanFragment } from '../../lib/constructs/cdktf/internals';
+import { withoutCreationStacks } from '../../lib/constructs/cdktf/creation-stacks';
 import { addNode, addSite, newApp, newStack, synth } from '../support/stacks';
 
 jest.mock('../../lib/constructs/cdktf/internals', () => {
@@ -53,3 +54,13 @@ test.each([false, true])(
     expect(JSON.stringify(lean)).not.toContain('TfToken');
   },
 );
+
+test('an error thrown while creation stacks are off keeps its trace, as do later ones', () => {
+  const before = Error.prepareStackTrace;
+  const fail = () =>
+    withoutCreationStacks(() => {
+      throw new Error('inside');
+    });
+  expect(fail).toThrow(expect.objectContaining({ stack: expect.stringContaining('lean-rendering') }));
+  expect(Error.prepareStackTrace).toBe(before);
+});

@@ -1,8 +1,10 @@
 // Users' state holds all of this. If a test here fails, the change would rebuild or lock their fleets: undo it.
 import { readFileSync } from 'node:fs';
-import { VOLTERRA_NODE_IMAGE } from '../../lib';
+import { join } from 'node:path';
+import { CeSiteGroup, VOLTERRA_NODE_IMAGE } from '../../lib';
 import { nodeName, tokenName } from '../../lib/spec/names';
-import { subnetId } from '../support/props';
+import { runExample } from '../support/examples';
+import { EVERY_SETTING, subnetId } from '../support/props';
 import { addNode, addSite, synthesized } from '../support/stacks';
 
 const { resource, provider } = synthesized((stack) => {
@@ -55,7 +57,13 @@ function mismatches(body, { attributes = {}, block_types = {} }: any, path) {
 (schemaFile ? test : test.skip)("what we emit fits the real volterra provider's schema", () => {
   const [schemas]: any[] = Object.values(JSON.parse(readFileSync(schemaFile, 'utf8')).provider_schemas);
   const ha = synthesized((stack) => addSite(stack, { nodeCount: 3 })).resource;
-  const found = [resource, ha].flatMap((resources) =>
+  const typed = synthesized((stack) => {
+    const nics = { insideSubnetId: subnetId('inside'), insidePrivateIps: ['10.0.1.4'] };
+    const site = addSite(stack, { ...EVERY_SETTING, ...nics, declareInterfaces: true, group: 'hub' });
+    new CeSiteGroup(stack, 'hub', { sites: [site] });
+  }).resource;
+  const bgp = JSON.parse(readFileSync(join(runExample('bgp').outdir, 'stacks/bgp/cdk.tf.json'), 'utf8')).resource;
+  const found = [resource, ha, typed, bgp].flatMap((resources) =>
     Object.keys(schemas.resource_schemas).flatMap((type) =>
       Object.values<any>(resources[type] ?? {}).flatMap(({ '//': comment, lifecycle, depends_on, ...body }) =>
         mismatches(body, schemas.resource_schemas[type].block, type),

@@ -128,7 +128,11 @@ test('several paths are one fleet, and --all adds the rest of the tenant', async
 describe('faults', () => {
   test("another tenant than the stack's is refused, unless it is meant", async () => {
     tenant.add('east', OLD_BUILD, NEW_OS);
-    const args = ['upgrade', stackFor('https://acme.console.ves.volterra.io/api', { onVersionChange: 'upgrade' }), '--yes'];
+    const args = [
+      'upgrade',
+      stackFor('https://acme.console.ves.volterra.io/api', { onVersionChange: 'upgrade' }),
+      '--yes',
+    ];
     expect(await ceFleet(args)).toMatchObject({ code: 1, stderr: expect.stringMatching(/acme.*--any-tenant/s) });
     expect(tenant.requests).toEqual([]);
     expect([(await ceFleet([...args, '--any-tenant'])).code, starts()]).toEqual([0, ['east 0']]);

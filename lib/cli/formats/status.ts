@@ -90,7 +90,10 @@ export function statusToText(
   const sections = [
     table,
     rows[0]?.includes('Offered') ? [] : saidOnce(sites, outlookOf),
-    groups.map((group) => (group.lostRedundancy ? red : String)(printable(describeGroup(group)))),
+    // Those in trouble come last, where a long list does not scroll them away.
+    groups
+      .toSorted((a, b) => Number(a.lostRedundancy) - Number(b.lostRedundancy))
+      .map((group) => (group.lostRedundancy ? red : String)(printable(describeGroup(group)))),
     saidOnce(sites, adviceOf),
   ];
   return sections

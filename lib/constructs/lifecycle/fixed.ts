@@ -20,25 +20,34 @@ export function heldForm(fixed: FixedProps): NodeValues['fixed'] {
   );
 }
 
-/** An HCL test of one prop, in the record's input. */
-function differs(input: string, prop: string): string {
+/** An HCL test of one prop. */
+function differs(prop: string): string {
   const read = (copy: 'held' | 'configured') => {
-    const operand = `${input}.${copy}.fixed.${prop}`;
+    const operand = `self.input.${copy}.fixed.${prop}`;
     return ALWAYS_HELD.has(prop)
       ? (NORMAL_FORMS[prop]?.(operand) ?? operand)
-      : `merge({ ${prop} = null }, ${input}.${copy}.fixed).${prop}`;
+      : `merge({ ${prop} = null }, self.input.${copy}.fixed).${prop}`;
   };
   return `${read('held')} != ${read('configured')}`;
 }
 
-/** An HCL list of those props that were edited. It reads `self` once, since each read decodes the whole record. */
-function editedAmong(props: readonly string[]): string {
-  const plain = props.filter((prop) => ALWAYS_HELD.has(prop) && !NORMAL_FORMS[prop]);
-  const lists = [
-    `[for p in split(" ", "${plain.join(' ')}") : p if r.held.fixed[p] != r.configured.fixed[p]]`,
-    ...props.filter((prop) => !plain.includes(prop)).map((prop) => `${differs('r', prop)} ? ["${prop}"] : []`),
-  ];
-  return `flatten([for r in [self.input] : [${lists.join(', ')}]])`;
+/**
+ * An HCL list of the props that were edited, other than references. It is short because Terraform parses it many
+ * times in each plan.
+ */
+function editedAmong(props: readonly string[], references: readonly string[]): string {
+  const object = (names: readonly string[], valueOf: (prop: string) => string | undefined) =>
+    `{${names.map((prop) => `${prop}=${valueOf(prop) ?? 'null'}`).join(',')}}`;
+  const absent = object(
+    props.filter((prop) => !ALWAYS_HELD.has(prop)),
+    () => undefined,
+  );
+  const compared = object(
+    props.filter((prop) => references.includes(prop) || NORMAL_FORMS[prop]),
+    (prop) => (references.includes(prop) ? undefined : NORMAL_FORMS[prop]?.(`c.${prop}`)),
+  );
+  const copies = `[for c in [self.input.held.fixed,self.input.configured.fixed] : merge(${absent},c,${compared})]`;
+  return `flatten([for f in [${copies}] : [for p,v in f[1] : p if v != f[0][p]]])`;
 }
 
 /**
@@ -47,7 +56,7 @@ function editedAmong(props: readonly string[]): string {
  */
 export function fixedConditions(owner: string, fixed: FixedProps, remedy: string): Condition[] {
   const references = Object.keys(fixed).filter((prop) => holdsExpression(fixed[prop]?.value));
-  const edited = editedAmong(Object.keys(fixed).filter((prop) => !references.includes(prop)));
+  const edited = editedAmong(Object.keys(fixed), references);
   const sentence = (prop: string) => `${owner}: ${prop} cannot change in place. Undo the edit, or ${remedy}.`;
   return [
     {
@@ -56,7 +65,7 @@ export function fixedConditions(owner: string, fixed: FixedProps, remedy: string
       error_message: `\${nonsensitive(sensitive(join("\\n", formatlist("${sentence('%s')}", ${edited}))))}`,
     },
     ...references.map((prop) => ({
-      condition: `\${!(${differs('self.input', prop)})}`,
+      condition: `\${!(${differs(prop)})}`,
       error_message: sentence(prop),
     })),
   ];

@@ -1,4 +1,12 @@
-import { assessInstall, boundsOf, DISK_FLOOR_GB, VENDOR_MINIMUM } from '../../core/matrix';
+import { memoized } from '../../core/collections';
+import {
+  assessInstall,
+  boundsOf,
+  DISK_FLOOR_GB,
+  VENDOR_MINIMUM,
+  type Assessment,
+  type Install,
+} from '../../core/matrix';
 import type { ResolvedPolicy } from '../../core/policy';
 import type { Rule, Violation } from '../../core/rule';
 import { isNew, UNKNOWN } from '../../core/snapshot';
@@ -14,14 +22,26 @@ export function willInstall({ resource, site }: Node): boolean {
   return isNew(resource) || (site !== undefined && isNew(site.resource));
 }
 
-/** Nothing where a pin or the disk is not known; other rules report that. */
-function assessNode(node: Node, { observations }: ResolvedPolicy, platform = node.platform.name) {
+const installOf = memoized((node: Node) => {
   const pair = pinsToInstall(node);
   const pins = pair && exactPins(pair);
   const diskSizeGb = effectiveDiskGb(node);
   if (!pins || diskSizeGb === undefined || node.attachesDisk) return undefined;
-  const values = { ...pins, diskSizeGb };
-  return { values, ...assessInstall({ ...values, platform }, observations) };
+  return { softwareVersion: pins.softwareVersion, osVersion: pins.osVersion, diskSizeGb };
+});
+
+/** A fleet has many nodes and few distinct installs. */
+const assessedUnder = memoized<ResolvedPolicy, Map<string, Assessment & { values: Omit<Install, 'platform'> }>>(
+  () => new Map(),
+);
+
+/** Nothing where a pin or the disk is not known; other rules report that. */
+function assessNode(node: Node, policy: ResolvedPolicy, platform = node.platform.name) {
+  const values = installOf(node);
+  if (!values) return undefined;
+  const [known, key] = [assessedUnder(policy), [platform, ...Object.values(values)].join('\0')];
+  if (!known.has(key)) known.set(key, { values, ...assessInstall({ ...values, platform }, policy.observations) });
+  return known.get(key);
 }
 
 function acknowledgeable({ site, resource }: Node): Violation['acknowledgeable'] {

@@ -122,6 +122,7 @@ export const unknownVersion: Rule = {
         for (const version of new Set(textsOf([holder.pins[pin], wanted[pin]]))) {
           if (!slips.has(pin + version)) slips.set(pin + version, slipOf(pin, version, policy.observations));
           const slip = slips.get(pin + version);
+          if (!slip && !hasImpossibleDate(version)) continue;
           const values = { [pin]: version, meant: slip?.meant ?? null };
           if (hasImpossibleDate(version)) {
             const message = `${version} has a date that does not exist${slip?.meant ? `, and looks like ${slip.meant}` : ''}`;

@@ -44,9 +44,11 @@ export interface SettingFault {
 export function* settingFaults(values: Json, path: readonly string[] = []): Iterable<SettingFault> {
   const block = BLOCKS.get(path.join('.'));
   if (!block) return;
-  for (const [key, value] of Object.entries(values)) {
+  for (const key of Object.keys(values)) {
+    const value = values[key];
+    if (value === undefined || value === null) continue;
     const members = block.get(key);
-    if (!members && value !== undefined && value !== null) yield { path, unknown: { key, known: [...block.keys()] } };
+    if (!members) yield { path, unknown: { key, known: [...block.keys()] } };
     if (!members || !isSet(value)) continue;
     const rivals = members.filter((member) => isSet(values[member]));
     if (rivals.length > 1 && rivals[0] === key) yield { path, rivals };
