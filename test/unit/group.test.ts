@@ -1,8 +1,11 @@
 import { Testing } from 'cdktf';
 import { CeFleet, CeSiteGroup, check, VolterraSite, VolterraVirtualSite } from '../../lib';
-import { brief, keep, plan, remove, site, update, vm } from '../support/plans';
+import { cli } from '../support/cli';
+import { brief, keep, plan, remove, site, state, update, vm } from '../support/plans';
 import { DEFAULTS } from '../support/props';
+import { runningSite } from '../support/running';
 import { addSite, newStack, refusalOf, synthesized } from '../support/stacks';
+import { tempFile } from '../support/temp';
 
 function pair(stack, second = {}, loadBalancer = undefined) {
   const member = (name, props) => addSite(stack, { name, group: 'hub', ...props });
@@ -40,6 +43,19 @@ test("a fleet's group selects by label, and balances all ports over every node o
   expect(Object.keys(resource.azurerm_network_interface_backend_address_pool_association)).toHaveLength(3);
   for (const { tfResourceType } of [VolterraSite, VolterraVirtualSite])
     expect(Testing.toHaveResource(JSON.stringify(json), tfResourceType)).toBe(true);
+});
+
+test('adopted sites are pooled through the IP configurations that they have', async () => {
+  const running = tempFile(state([...runningSite('a'), ...runningSite('b')]));
+  const { sites } = JSON.parse((await cli(['adopt', running, '--format', 'json'])).stdout);
+  const groups: any = { hub: { loadBalancer: { side: 'outside', probePort: 443 } } };
+  const { resource } = synthesized(
+    (stack) => new CeFleet(stack, 'fleet', { defaults: { group: 'hub' }, sites, groups }),
+  );
+  expect(Object.values(resource.azurerm_network_interface_backend_address_pool_association)).toMatchObject([
+    { ip_configuration_name: 'main' },
+    { ip_configuration_name: 'main' },
+  ]);
 });
 
 describe('ce/group-outage', () => {
