@@ -15,8 +15,16 @@ export function pathOf(scope: Construct, id: string): string {
 }
 
 /** Refuses with every problem at once, and the user's line. */
-export function refuseAny(path: string, problems: readonly OwnedProblem[]): void {
+function refuseAll(path: string, problems: readonly OwnedProblem[]): void {
   if (problems.length > 0) refuse(describeProblems(describePlace(path, captureCallSite()), problems));
+}
+
+/** The same, for problems that all have one owner, such as `site east`. */
+export function refuseAny(path: string, owner: string, problems: readonly Problem[]): void {
+  refuseAll(
+    path,
+    problems.map((problem) => ({ owner, problem })),
+  );
 }
 
 /** Terraform orders and configures resources within one stack only. */
@@ -46,5 +54,5 @@ export function admit(
   const stack = TerraformStack.of(scope);
   const taken = namesIn(stack);
   const inStack = candidates.map((candidate) => withForeignParts(stack, candidate));
-  refuseAny(pathOf(scope, id), [...found, ...checkCandidates(inStack, found.length > 0 ? new Map(taken) : taken)]);
+  refuseAll(pathOf(scope, id), [...found, ...checkCandidates(inStack, found.length > 0 ? new Map(taken) : taken)]);
 }

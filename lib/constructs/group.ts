@@ -63,10 +63,7 @@ export class CeSiteGroup extends Construct {
 
   constructor(scope: Construct, id: string, props: CeSiteGroupProps) {
     const stack = TerraformStack.of(scope);
-    refuseAny(
-      pathOf(scope, id),
-      problemsOf(stack, props).map((each) => ({ owner: `group ${id}`, problem: each })),
-    );
+    refuseAny(pathOf(scope, id), `group ${id}`, problemsOf(stack, props));
     super(scope, id);
     watch(this);
 

@@ -87,10 +87,7 @@ export class CeSite extends Construct {
             'pass the resource itself; a module or a data source cannot be replaced',
           ),
         ];
-    refuseAny(
-      this.node.path,
-      problems.map((each) => ({ owner: `site ${this.name}`, problem: each })),
-    );
+    refuseAny(this.node.path, `site ${this.name}`, problems);
     addGuards(resource, { after: [this.site], replacedWith: [this.site] });
     return resource;
   }

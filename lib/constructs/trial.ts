@@ -19,11 +19,7 @@ export class CeTrial extends Construct {
 
   constructor(scope: Construct, id: string, props: CeTrialProps) {
     const path = pathOf(scope, id);
-    const refuseTrial = (problems: readonly Problem[]) =>
-      refuseAny(
-        path,
-        problems.map((each) => ({ owner: `trial ${id}`, problem: each })),
-      );
+    const refuseTrial = (problems: readonly Problem[]) => refuseAny(path, `trial ${id}`, problems);
     refuseTrial(problemsIn(trialSchema, props));
     const { maxSites, defaults } = withDefaults(props, TRIAL_PROPS);
     const cells = cellsOf(props);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { oneOf } from '../core/problems';
 import { schemaOf, type Declarations } from './declare';
-import { either, identifier, list, whole } from './shapes';
+import { either, identifier, nonEmptyList, whole } from './shapes';
 
 /** A port to open in a node's security group. */
 export interface InboundRule {
@@ -17,11 +17,7 @@ export const inboundSchema = schemaOf({
   protocol: { shape: oneOf(['tcp', 'udp']), required: true },
   port: { shape: whole(1, 65_535, 'name a port from 1 to 65535'), required: true },
   from: {
-    shape: either(
-      Array.isArray,
-      list(source, 'use a list of ranges').refine(({ length }) => length > 0, { error: 'list at least one' }),
-      source,
-    ),
+    shape: either(Array.isArray, nonEmptyList(source, 'ranges'), source),
     required: true,
   },
 } satisfies Declarations<InboundRule>);

@@ -57,6 +57,10 @@ export function list<T>(item: z.ZodType<T>, fix: string): z.ZodType<readonly T[]
   return where((value): value is unknown[] => Array.isArray(value) && !isReference(value), fix).pipe(z.array(item));
 }
 
+export function nonEmptyList<T>(item: z.ZodType<T>, noun: string) {
+  return list(item, `use a list of ${noun}`).refine(({ length }) => length > 0, { error: 'list at least one' });
+}
+
 /** Not a union, whose errors would speak of both kinds at once. */
 export function either<A, B>(isFirst: (value: unknown) => boolean, first: z.ZodType<A>, second: z.ZodType<B>) {
   return z

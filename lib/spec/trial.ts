@@ -1,11 +1,10 @@
-import { z } from 'zod';
 import { assessInstall, type Install, type Observation } from '../core/matrix';
 import { explainedPins } from '../core/problems';
 import { count } from '../core/text';
 import { knownVmSize } from './azure';
 import { schemaOf, type Declarations } from './declare';
 import { COMMON_PROPS } from './props';
-import { dnsLabel, list, map, whole } from './shapes';
+import { dnsLabel, map, nonEmptyList, whole } from './shapes';
 import type { CeFleetProps, CeSiteProps } from './types';
 
 export interface CeTrialProps {
@@ -24,15 +23,12 @@ export interface CeTrialProps {
   readonly maxSites?: number;
 }
 
-const some = <T>(item: z.ZodType<T>, noun: string) =>
-  list(item, `use a list of ${noun}`).refine(({ length }) => length > 0, { error: 'list at least one' });
-
 export const TRIAL_PROPS = {
   name: { shape: dnsLabel, required: true },
   defaults: { shape: map<unknown>('use an object of site props') },
-  softwareVersions: { shape: some(explainedPins.softwareVersion, 'builds'), required: true },
-  osVersions: { shape: some(explainedPins.osVersion, 'OS versions'), required: true },
-  diskSizesGb: { shape: some(whole(1, Infinity, 'write the size in whole GB'), 'sizes'), required: true },
+  softwareVersions: { shape: nonEmptyList(explainedPins.softwareVersion, 'builds'), required: true },
+  osVersions: { shape: nonEmptyList(explainedPins.osVersion, 'OS versions'), required: true },
+  diskSizesGb: { shape: nonEmptyList(whole(1, Infinity, 'write the size in whole GB'), 'sizes'), required: true },
   maxSites: { shape: whole(1, Infinity, 'use a whole number, 1 or more'), default: 12 },
 } satisfies Declarations<CeTrialProps>;
 

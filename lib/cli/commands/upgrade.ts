@@ -66,9 +66,8 @@ async function rollOut(
     warn(host, `Interrupted. ${CARRY_ON}`);
     process.exit(EXIT.interrupted);
   };
-  const { verify: command } = flags;
-  const verify = async (site: string) => {
-    const failure = await runVerify(command ?? '', site, host, Math.min(flags.verifyTimeout, flags.timeout));
+  const verifyWith = (command: string) => async (site: string) => {
+    const failure = await runVerify(command, site, host, Math.min(flags.verifyTimeout, flags.timeout));
     return failure && client.redact(failure);
   };
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
@@ -79,8 +78,9 @@ async function rollOut(
     soakSeconds: flags.soak,
     onChange: view.update,
     onWait: view.say,
+    verify: flags.verify === undefined ? undefined : verifyWith(flags.verify),
   };
-  return runUpgrade(client, plans, { ...options, verify: command === undefined ? undefined : verify }).finally(() => {
+  return runUpgrade(client, plans, options).finally(() => {
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
     view.stop();
   });

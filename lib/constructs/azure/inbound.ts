@@ -27,10 +27,7 @@ export function createInboundRule(
     );
   if (node.node.tryFindChild(name))
     problems.push(problem(['port'], port, 'is open already', 'give all sources in one call, as a list'));
-  refuseAny(
-    node.node.path,
-    problems.map((each) => ({ owner: `node ${nodeName}`, problem: each })),
-  );
+  refuseAny(node.node.path, `node ${nodeName}`, problems);
 
   const owner = group as NetworkSecurityGroup;
   const taken = node.node.children.flatMap((child) =>
